@@ -1,0 +1,1 @@
+//! Addresses in Linux binaries to stacks, names and lines.

@@ -1,0 +1,106 @@
+//! Bytes to a [`Profile`]: one module for each format, and one table of formats.
+
+mod chunks;
+mod error;
+mod events;
+mod files;
+mod formats;
+mod input;
+mod json;
+mod limits;
+pub(crate) mod symbols;
+mod xml;
+
+mod bpftrace;
+mod cpuprofile;
+mod dottrace;
+mod dtrace;
+pub(crate) mod dumps;
+mod firefox;
+mod folded;
+pub(crate) mod jfr;
+mod macos_sample;
+pub(crate) mod nettrace;
+mod perf_data;
+mod perf_script;
+mod perfview;
+pub(crate) mod pprof;
+pub(crate) mod recording;
+mod speedscope;
+mod visual_studio;
+mod xctrace;
+
+pub use error::ReadError;
+pub use files::{ReadOptions, read, read_bytes, read_with};
+
+pub(crate) use error::{Fault, Position, excerpt};
+use events::choose_event;
+use formats::{FORMATS, Format};
+use input::{Head, Input};
+
+use crate::profile::Profile;
+
+/// Reads an input of any format, and checks what every profile must satisfy.
+fn read_input(input: &mut Input) -> Result<Profile, Fault> {
+    let format = input.with_head(|head| {
+        FORMATS.iter().find(|format| (format.detect)(head)).ok_or_else(|| unrecognised(head))
+    })?;
+    let mut profile = (format.read)(input).and_then(checked).map_err(|fault| match fault.next_step {
+        Some(_) => fault,
+        None => fault.next_step(format.advice),
+    })?;
+    if profile.capture.format.is_empty() {
+        profile.capture.format = format.label;
+    }
+    if let (Some(event), None) = (input.event, &profile.capture.event) {
+        let problem = format!("{} input names no events, so none called {event:?}", profile.capture.format);
+        return Err(Fault::new(problem).next_step("Leave out --event."));
+    }
+    Ok(profile)
+}
+
+fn checked(profile: Profile) -> Result<Profile, Fault> {
+    let mut total = 0.0;
+    for (index, sample) in profile.samples.iter().enumerate() {
+        total += sample.weight;
+        if !(sample.weight >= 0.0 && total <= limits::WEIGHT) {
+            return Err(Fault::new(format!(
+                "sample {} has the impossible weight {}",
+                index + 1,
+                sample.weight
+            )));
+        }
+    }
+    if total == 0.0 {
+        return Err(Fault::new("it holds no samples"));
+    }
+    if profile.stacks.count() > limits::DEPTH && deepest(&profile) > limits::DEPTH {
+        return Err(Fault::new(format!("a stack is deeper than the limit of {} frames", limits::DEPTH)));
+    }
+    Ok(profile)
+}
+
+fn deepest(profile: &Profile) -> usize {
+    let mut depths = vec![0_u32; profile.stacks.count()];
+    for stack in profile.stacks.ids() {
+        depths[stack.index()] = depths[profile.stacks.caller(stack).index()] + 1;
+    }
+    depths.into_iter().max().unwrap_or(0) as usize
+}
+
+fn unrecognised(head: &Head) -> Fault {
+    let Some(first_line) = head.text.lines().map(str::trim).find(|line| !line.is_empty()) else {
+        return Fault::new("it is empty").next_step("Check that the profiler finished writing it.");
+    };
+    let utf16 = head.bytes.chunks(2).take(16).all(|pair| pair.iter().filter(|&&byte| byte == 0).count() == 1);
+    if utf16 {
+        return Fault::new("it looks like UTF-16 without a byte-order mark").next_step("Save it as UTF-8.");
+    }
+    let labels: Vec<_> = FORMATS.iter().map(|format| format.label).collect();
+    Fault::new(format!("this is not a profile that stackfrac knows: it starts {}", excerpt(first_line)))
+        .at(Position::Line(1))
+        .next_step(format!(
+            "Make one with `stackfrac record -- COMMAND`, or give one of these: {}.",
+            labels.join(", ")
+        ))
+}

@@ -1,0 +1,1 @@
+//! A running program to samples.

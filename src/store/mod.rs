@@ -1,0 +1,1 @@
+//! What stackfrac keeps on disk: recordings, rounds and configurations.
