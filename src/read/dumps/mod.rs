@@ -1,0 +1,104 @@
+//! Pauses taken one by one with a debugger or a dump tool, with the tool's chatter around them.
+//!
+//! Each tool's text is a [`Dialect`], which tells a [`Dump`] what its lines mean. The dump gathers
+//! frames into stacks, and [`pauses`] gathers stacks into pauses.
+
+mod dump;
+mod native;
+mod pauses;
+mod words;
+
+mod gdb;
+mod jstack;
+
+use super::*;
+use crate::profile::{Builder, Clock, Location, State};
+use dump::{Dump, Header, Stack};
+
+pub const FORMAT: Format = Format {
+    label: "debugger backtraces and thread dumps",
+    detect: |head| dialect_of(head).is_some(),
+    read,
+    advice: "Pause the program at random moments and save every whole stack, \
+             as with `thread apply all bt` in gdb or `jstack PID`.",
+};
+
+/// Where several match, the first wins: debuggers print their own Python errors, for example.
+const DIALECTS: &[&Dialect] = &[&jstack::DIALECT, &gdb::DIALECT];
+
+/// The text of one tool.
+struct Dialect {
+    label: &'static str,
+    /// Whether only this tool writes such a line. The line comes trimmed.
+    recognises: fn(&str) -> bool,
+    parser: fn() -> Box<dyn Parser>,
+    /// Looks at a whole stack, to drop the dumping machinery and to tell the main thread.
+    review: fn(&mut Stack),
+    /// Whether names are linker symbols, and files come from line tables.
+    native: bool,
+    /// The depth at which the tool cuts stacks by default without saying so, and how to raise it.
+    depth_limit: Option<(usize, &'static str)>,
+}
+
+trait Parser {
+    /// Takes the next line, without colour codes and trailing space.
+    fn line(&mut self, line: &str, dump: &mut Dump);
+
+    fn end(&mut self, _dump: &mut Dump) {}
+}
+
+fn parser<P: Parser + Default + 'static>() -> Box<dyn Parser> {
+    Box::<P>::default()
+}
+
+fn dialect_of(head: &Head) -> Option<&'static Dialect> {
+    let (mut best, mut buffer) = (DIALECTS.len(), String::new());
+    for line in head.text.lines() {
+        let line = words::as_shown(line, &mut buffer).trim_start();
+        best = DIALECTS[..best].iter().position(|dialect| (dialect.recognises)(line)).unwrap_or(best);
+    }
+    DIALECTS.get(best).copied()
+}
+
+fn read(input: &mut Input) -> Result<Profile, Fault> {
+    let dialect = input.with_head(dialect_of).ok_or_else(|| Fault::new("it holds no stacks"))?;
+    let mut builder = Builder::default();
+    builder.capture.format = dialect.label;
+    builder.capture.clock = Some(Clock::Wall);
+    builder.capture.ordered = true;
+    let mut dump = Dump::new(dialect, &mut builder);
+    let (mut parser, mut buffer) = ((dialect.parser)(), String::new());
+    input.for_each_line(|line| {
+        parser.line(words::as_shown(line, &mut buffer), &mut dump);
+        dump.check_depth()
+    })?;
+    parser.end(&mut dump);
+    dump.finish(None);
+    Ok(builder.finish())
+}
+
+/// Adds the output of `jstack` or `jcmd Thread.print` to a profile, as a pause at `time` seconds.
+pub(crate) fn add_jstack(text: &str, time: f64, builder: &mut Builder) {
+    let mut dump = Dump::new(&jstack::DIALECT, builder);
+    let mut parser = (jstack::DIALECT.parser)();
+    text.lines().for_each(|line| parser.line(line.trim_end(), &mut dump));
+    dump.finish(Some(time));
+}
+
+/// Each pause as its stacks in folded text, each led by what is known of its thread.
+#[cfg(test)]
+fn pauses_in(text: &str) -> Vec<Vec<String>> {
+    let profile = read_bytes(text.as_bytes()).unwrap();
+    let lines = profile.folded_lines();
+    let describe = |row: usize| {
+        let sample = profile.samples.get(row);
+        let thread = &profile.threads[sample.thread.index()];
+        let main = if thread.is_main { "*" } else { "" };
+        let state =
+            if sample.state == State::Unknown { String::new() } else { format!("{:?}", sample.state) };
+        let stack = lines[row].strip_suffix(" 1").unwrap_or(&lines[row]);
+        let parts = [&format!("{main}{}", thread.id), &thread.name, &state, stack];
+        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
+    };
+    profile.samples.moments().map(|(_, rows)| rows.map(describe).collect()).collect()
+}
