@@ -8,8 +8,18 @@ mod native;
 mod pauses;
 mod words;
 
+mod call_stack_window;
+mod dotnet_stack;
+mod eu_stack;
 mod gdb;
+mod go;
 mod jstack;
+mod lldb;
+mod node;
+mod py_spy;
+mod python;
+mod rust;
+mod windbg;
 
 use super::*;
 use crate::profile::{Builder, Clock, Location, State};
@@ -24,7 +34,22 @@ pub const FORMAT: Format = Format {
 };
 
 /// Where several match, the first wins: debuggers print their own Python errors, for example.
-const DIALECTS: &[&Dialect] = &[&jstack::DIALECT, &gdb::DIALECT];
+const DIALECTS: &[&Dialect] = &[
+    &jstack::DIALECT,
+    &lldb::DIALECT,
+    &eu_stack::DIALECT,
+    &gdb::DIALECT,
+    &windbg::DIALECT,
+    &dotnet_stack::DIALECT,
+    &call_stack_window::DIALECT,
+    &go::DIALECT,
+    &py_spy::DIALECT,
+    &python::FAULTHANDLER,
+    &rust::DIALECT,
+    &node::INSPECT,
+    &python::TRACEBACK,
+    &node::ERROR_STACK,
+];
 
 /// The text of one tool.
 struct Dialect {
@@ -45,6 +70,13 @@ trait Parser {
     fn line(&mut self, line: &str, dump: &mut Dump);
 
     fn end(&mut self, _dump: &mut Dump) {}
+}
+
+/// A dialect that needs no memory between lines is a function.
+impl<F: FnMut(&str, &mut Dump)> Parser for F {
+    fn line(&mut self, line: &str, dump: &mut Dump) {
+        self(line, dump);
+    }
 }
 
 fn parser<P: Parser + Default + 'static>() -> Box<dyn Parser> {

@@ -85,6 +85,10 @@ impl Pauses {
         self.held = true;
     }
 
+    pub fn release(&mut self) {
+        self.held = false;
+    }
+
     /// The list of threads starts over, which is a new pause unless the program was held.
     pub fn restart_listing(&mut self) {
         if !self.held {
