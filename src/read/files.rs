@@ -1,8 +1,10 @@
 //! Files, folders and standard input, read as one profile.
 
 use super::input::Stream;
-use super::{Fault, Input, ReadError, read_input};
+use super::visual_studio::report_set::Member;
+use super::{Fault, Input, ReadError, dottrace, read_input, visual_studio, xctrace};
 use crate::profile::{Detail, Profile};
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -29,14 +31,34 @@ pub fn read_bytes(bytes: &[u8]) -> Result<Profile, ReadError> {
 
 /// Reads files and folders as one profile. The path `-` is standard input.
 pub fn read_with(paths: &[impl AsRef<Path>], options: ReadOptions) -> Result<Profile, ReadError> {
+    let mut paths: Vec<_> = paths.iter().map(|path| path.as_ref().to_owned()).collect();
+    let note = keep_one_view_of_each_report(&mut paths);
     let mut parts = Vec::new();
-    for path in paths.iter().map(AsRef::as_ref) {
+    for path in paths {
         match path.is_dir() {
-            true => parts.extend(read_folder(path, options)?),
-            false => parts.push((path.to_owned(), read_file(path, options)?)),
+            true => parts.extend(read_folder(&path, options)?),
+            false => parts.push((path.clone(), read_file(&path, options)?)),
         }
     }
-    combine(parts)
+    let mut profile = combine(parts)?;
+    note.into_iter().for_each(|note| profile.capture.note(note));
+    Ok(profile)
+}
+
+/// Drops all but the best of the files that Visual Studio wrote for one run, and says so.
+fn keep_one_view_of_each_report(paths: &mut Vec<PathBuf>) -> Option<String> {
+    let mut members: Vec<_> =
+        paths.iter().filter_map(|path| Some((Member::of(path)?, path.clone()))).collect();
+    members.sort();
+    let mut best = BTreeMap::new();
+    for (member, path) in members {
+        best.entry(member.report).or_insert(path);
+    }
+    let given = paths.len();
+    paths.retain(|path| Member::of(path).is_none_or(|member| best[&member.report] == *path));
+    let read: Vec<_> = best.values().map(|path| file_name(path)).collect();
+    (paths.len() < given)
+        .then(|| format!("Read {}: the report's other tables repeat its costs.", read.join(", ")))
 }
 
 fn read_file(path: &Path, options: ReadOptions) -> Result<Profile, ReadError> {
@@ -45,7 +67,33 @@ fn read_file(path: &Path, options: ReadOptions) -> Result<Profile, ReadError> {
         return profile.map_err(|fault| ReadError { file: "standard input".into(), fault });
     }
     let file = File::open(path).map_err(|error| fault_in(path, error.into()))?;
-    read_stream(Box::new(file), Some(path), options).map_err(|fault| fault_in(path, fault))
+    let profile = read_stream(Box::new(file), Some(path), options);
+    profile.map_err(|fault| fault_in(path, needs_converting(path).unwrap_or(fault)))
+}
+
+/// Some profilers save in formats of their own that have no published signature. Once such a file
+/// has failed to read, its name tells which tool can convert it.
+fn needs_converting(path: &Path) -> Option<Fault> {
+    let name = file_name(path).to_ascii_lowercase();
+    // A dotTrace snapshot continues in NAME.dtp.0000 and so on.
+    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let (what, step): (_, String) = match name.rsplit_once('.')?.1 {
+        "dtp" => ("a dotTrace snapshot", dottrace::HOW_TO_REPORT.into()),
+        "dtt" => {
+            let step = "Reporter cannot convert those, so profile again with the Sampling type.";
+            ("a dotTrace Timeline snapshot", format!("{step} {}", dottrace::HOW_TO_REPORT))
+        }
+        "vsp" | "vspx" | "vsps" => ("a binary Visual Studio report", visual_studio::HOW_TO_EXPORT.into()),
+        "diagsession" => ("a Visual Studio diagnostics session", visual_studio::HOW_TO_COPY.into()),
+        "etl" => ("a Windows event trace", super::perfview::HOW_TO_SAVE.into()),
+        "trace" if path.is_dir() => ("an Instruments trace", xctrace::HOW_TO_EXPORT.into()),
+        _ if Member::of(path).is_some_and(|member| !member.lists_functions()) => {
+            let problem = "this Visual Studio table holds no costs of functions";
+            return Some(Fault::new(problem).next_step(visual_studio::HOW_TO_EXPORT));
+        }
+        _ => return None,
+    };
+    Some(Fault::new(format!("this is {what}, which stackfrac cannot read as it is")).next_step(step))
 }
 
 fn read_stream<'a>(
@@ -67,6 +115,7 @@ fn read_folder(folder: &Path, options: ReadOptions) -> Result<Vec<(PathBuf, Prof
     paths.retain(|path| path.is_file() && !file_name(path).starts_with('.'));
     // Shorter names first, so that pause-9 comes before pause-10.
     paths.sort_by_key(|path| (file_name(path).len(), path.clone()));
+    let note = keep_one_view_of_each_report(&mut paths);
     let (mut parts, mut skipped) = (Vec::new(), Vec::new());
     for path in paths {
         match read_file(&path, options) {
@@ -75,9 +124,13 @@ fn read_folder(folder: &Path, options: ReadOptions) -> Result<Vec<(PathBuf, Prof
         }
     }
     let Some((_, first)) = parts.first_mut() else {
+        if let Some(fault) = needs_converting(folder) {
+            return Err(fault_in(folder, fault));
+        }
         let empty = Fault::new("the folder holds no files").next_step("Name a profile, or a folder of them.");
         return Err(skipped.into_iter().next().unwrap_or_else(|| fault_in(folder, empty)));
     };
+    note.into_iter().for_each(|note| first.capture.note(note));
     for error in skipped {
         first.capture.warn(format!("skipped {}: {}", error.file, error.fault.problem));
     }
@@ -85,9 +138,7 @@ fn read_folder(folder: &Path, options: ReadOptions) -> Result<Vec<(PathBuf, Prof
 }
 
 fn combine(mut parts: Vec<(PathBuf, Profile)>) -> Result<Profile, ReadError> {
-    // The tables of one report describe the same samples, so adding them would count those twice.
-    let most_detail = parts.iter().map(|(_, part)| part.capture.detail).max().unwrap_or(Detail::Stacks);
-    let lesser: Vec<_> = parts.extract_if(.., |(_, part)| part.capture.detail < most_detail).collect();
+    let lesser = take_lesser(&mut parts);
     let Some(((first_path, first), others)) = parts.split_first_mut() else {
         let fault = Fault::new("none was given").next_step("Name a profile, or a folder of them.");
         return Err(ReadError { file: "input".into(), fault });
@@ -113,6 +164,19 @@ fn combine(mut parts: Vec<(PathBuf, Profile)>) -> Result<Profile, ReadError> {
     Ok(if parts.len() == 1 { parts.swap_remove(0) } else { Profile::concatenate(&parts) })
 }
 
+/// The tables of one report describe the same samples, so adding them would count those twice. Only
+/// the inputs with most detail stay, and of those without stacks, only one kind of table.
+fn take_lesser(parts: &mut Vec<(PathBuf, Profile)>) -> Vec<(PathBuf, Profile)> {
+    let kind = |part: &Profile| {
+        let capture = &part.capture;
+        let includes_callees = part.table.functions.iter().any(|row| row.inclusive.weight > row.self_weight);
+        let table = (capture.detail < Detail::Stacks).then_some(capture.format);
+        (capture.detail, includes_callees, table)
+    };
+    let best = parts.iter().map(|(_, part)| kind(part)).max().map(|(_, _, table)| table);
+    parts.extract_if(.., |(_, part)| Some(kind(part).2) != best).collect()
+}
+
 fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
@@ -129,5 +193,64 @@ struct Watched<'a> {
 impl Read for Watched<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.stream.read(buffer).inspect(|&length| (self.report)(length as u64))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TREE: &str = "Level,Function Name,Inclusive Samples,Exclusive Samples\n1,main,9,3\n2,f,6,6\n";
+    const FUNCTIONS: &str = "Function Name,Inclusive Samples,Exclusive Samples\nmain,9,3\nf,6,6\n";
+    const LINES: &str = "Function Name,Exclusive Samples,Source Line Begin\nmain,3,4\nf,6,8\n";
+
+    /// The folded lines of these files, which must be the same when they are given as a folder.
+    fn lines_of(files: &[(&str, &str)]) -> Result<Vec<String>, String> {
+        let folder = tempfile::tempdir().unwrap();
+        let paths: Vec<_> = files.iter().map(|(name, _)| folder.path().join(name)).collect();
+        paths.iter().zip(files).for_each(|(path, (_, text))| fs::write(path, text).unwrap());
+        let lines =
+            |read: Result<Profile, ReadError>| read.map(|p| p.folded_lines()).map_err(|e| e.to_string());
+        let listed = lines(read_with(&paths, ReadOptions::default()));
+        assert_eq!(lines(read(folder.path())), listed);
+        listed
+    }
+
+    #[test]
+    fn a_whole_report_set_gives_its_call_tree() {
+        let set = [
+            ("a_b_HeaderSummary.csv", "Name,Value\nMachine,x\n"),
+            ("a_b_FunctionSummary.csv", FUNCTIONS),
+            ("a_b_CallTreeSummary.csv", TREE),
+            ("a_b_CallTreeSummary.xml", TREE),
+        ];
+        assert_eq!(lines_of(&set).unwrap(), ["main;f 6", "main 3"]);
+    }
+
+    #[test]
+    fn tables_of_different_kinds_are_never_added_whatever_their_names() {
+        assert_eq!(lines_of(&[("1.csv", LINES), ("2.csv", FUNCTIONS)]).unwrap(), ["main 3", "f 6"]);
+        assert_eq!(lines_of(&[("1.csv", FUNCTIONS), ("2.csv", TREE)]).unwrap(), ["main;f 6", "main 3"]);
+    }
+
+    #[test]
+    fn tables_of_two_runs_are_added() {
+        let runs = [("a_FunctionSummary.csv", FUNCTIONS), ("b_FunctionSummary.csv", FUNCTIONS)];
+        assert_eq!(lines_of(&runs).unwrap().len(), 4);
+    }
+
+    #[test]
+    fn closed_formats_get_the_way_to_convert_them() {
+        for (name, advice) in [
+            ("run.dtp", "Reporter.exe report"),
+            ("run.dtp.0001", "Reporter.exe report"),
+            ("run.dtt", "Sampling"),
+            ("Run.VSPX", "vsperfreport"),
+            ("run.diagsession", "Call Tree"),
+            ("run_MarkSummary.csv", "_CallTreeSummary.csv"),
+        ] {
+            let message = lines_of(&[(name, "\u{1}\0\0\u{2}")]).unwrap_err();
+            assert!(message.contains(advice), "{message}");
+        }
     }
 }
