@@ -1,0 +1,187 @@
+//! speedscope's JSON, sampled or evented, as py-spy, rbspy, dotnet-trace and others write it.
+//!
+//! ```text
+//! {"shared": {"frames": [{"name": "main", "file": "app.py", "line": 9}, {"name": "load"}]},
+//!  "profiles": [{"type": "sampled", "unit": "seconds", "samples": [[0, 1]], "weights": [0.01]}]}
+//! ```
+
+mod document;
+mod events;
+mod frames;
+#[cfg(test)]
+mod tests;
+
+use super::*;
+use crate::profile::{Builder, Capture, Sample, StackId, Stacks, State, ThreadId, Unit};
+use document::{Document, Track};
+use frames::Meaning;
+
+pub const FORMAT: Format = Format {
+    label: "speedscope",
+    detect,
+    read,
+    advice: "Export it again, or give the profile that it was made from.",
+};
+
+fn detect(head: &Head) -> bool {
+    let mentions = |strings: &[&str]| json::mentions(head, strings);
+    mentions(&["https://www.speedscope.app/file-format-schema.json"])
+        || !mentions(&["meta"])
+            && (mentions(&["shared", "frames"])
+                || mentions(&["profiles", "samples"])
+                || mentions(&["profiles", "events"]))
+}
+
+fn read(input: &mut Input) -> Result<Profile, Fault> {
+    let mut builder = Builder::default();
+    let text = json::read_text(input)?;
+    let document: Document = json::parse(&text)?;
+    let meanings = frames::interpret(&document, &mut builder);
+    let mut tracks = document.profiles;
+    drop(document.shared);
+    drop(text);
+
+    let quantity = choose_quantity(&mut tracks, input.event, &mut builder.capture)?;
+    let is_evented = tracks.iter().any(|track| !track.events.is_empty());
+    builder.capture.ordered = tracks.len() == 1 || tracks.iter().all(|track| track.weights.is_empty());
+    let mut samples = Vec::new();
+    for (index, track) in tracks.into_iter().enumerate() {
+        let in_profile = |fault: Fault| Fault::new(format!("in profile {}, {}", index + 1, fault.problem));
+        let thread = thread(index, track.name.as_deref().unwrap_or_default(), &mut builder);
+        add_track(track, thread, &meanings, &mut builder.stacks, &mut samples).map_err(in_profile)?;
+    }
+    if is_evented {
+        samples.sort_by(|a, b| a.time.unwrap_or(0.0).total_cmp(&b.time.unwrap_or(0.0)));
+        builder.capture.unit = quantity.unit();
+        builder.capture.uncounted = Some("an evented speedscope profile keeps only durations".into());
+    } else {
+        explain_weights(&mut samples, quantity, &mut builder.capture);
+    }
+    samples.into_iter().for_each(|sample| builder.samples.push(sample));
+    Ok(builder.finish())
+}
+
+/// What a track measures, nearest to time first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Quantity {
+    Time,
+    Unnamed,
+    Bytes,
+}
+
+impl Quantity {
+    /// With the factor that gives milliseconds, if it is time.
+    fn of(track: &Track) -> (Quantity, f64) {
+        match track.unit.as_deref() {
+            Some("nanoseconds") => (Quantity::Time, 1e-6),
+            Some("microseconds") => (Quantity::Time, 1e-3),
+            Some("milliseconds") => (Quantity::Time, 1.0),
+            Some("seconds") => (Quantity::Time, 1e3),
+            Some("bytes") => (Quantity::Bytes, 1.0),
+            _ => (Quantity::Unnamed, 1.0),
+        }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Quantity::Time => "time",
+            Quantity::Unnamed => "units",
+            Quantity::Bytes => "bytes",
+        }
+    }
+
+    fn unit(self) -> Unit {
+        match self {
+            Quantity::Time => Unit::Milliseconds,
+            Quantity::Unnamed => Unit::Work(self.name().into()),
+            Quantity::Bytes => Unit::Other(self.name().into()),
+        }
+    }
+}
+
+/// Keeps the tracks that measure one thing.
+fn choose_quantity(
+    tracks: &mut Vec<Track>,
+    wanted: Option<&str>,
+    capture: &mut Capture,
+) -> Result<Quantity, Fault> {
+    let mut present: Vec<_> = tracks.iter().map(|track| Quantity::of(track).0).collect();
+    present.sort();
+    present.dedup();
+    let names: Vec<_> = present.iter().map(|quantity| quantity.name()).collect();
+    let chosen = if present.len() > 1 { choose_event(&names, wanted, 0, capture)? } else { 0 };
+    let quantity = present.get(chosen).copied().unwrap_or(Quantity::Unnamed);
+    tracks.retain(|track| Quantity::of(track).0 == quantity);
+    Ok(quantity)
+}
+
+/// The thread of a track named like py-spy's `Process 7 Thread 8 "MainThread"`, or in any other way.
+fn thread(index: usize, label: &str, builder: &mut Builder) -> ThreadId {
+    let quoted = label.strip_suffix('"').and_then(|label| label.split_once(" \""));
+    let (ids, name) = quoted.filter(|(ids, _)| ids.contains("Thread ")).unwrap_or(("", label));
+    let process = ids.strip_prefix("Process ").and_then(|ids| ids.split(' ').next());
+    builder.thread(&(index + 1).to_string(), |thread| {
+        thread.name = name.to_owned();
+        thread.process = process.unwrap_or_default().to_owned();
+        thread.is_main = name == "MainThread";
+    })
+}
+
+fn add_track(
+    mut track: Track,
+    thread: ThreadId,
+    meanings: &[Meaning],
+    stacks: &mut Stacks,
+    samples: &mut Vec<Sample>,
+) -> Result<(), Fault> {
+    let (quantity, factor) = Quantity::of(&track);
+    let starts = events::replay(&mut track)?;
+    let Track { samples: tree, weights, .. } = track;
+    if weights.len() != tree.leaves.len() {
+        return Err(Fault::new(format!(
+            "there are {} samples but {} weights",
+            tree.leaves.len(),
+            weights.len()
+        )));
+    }
+    let mut moved = vec![(StackId::EMPTY, State::Unknown)];
+    for node in tree.stacks.ids() {
+        let (caller, _) = moved[tree.stacks.caller(node).index()];
+        moved.push(match *json::entry(meanings, tree.stacks.frame(node).index(), "frame")? {
+            Meaning::Frame(frame) => (stacks.push(caller, frame), State::Unknown),
+            Meaning::State(state) => (caller, state),
+            Meaning::Label => (caller, State::Unknown),
+        });
+    }
+    for (row, (leaf, weight)) in tree.leaves.iter().zip(weights).enumerate() {
+        let (stack, state) = moved[leaf.index()];
+        let time = starts.get(row).filter(|_| quantity == Quantity::Time).map(|start| start * factor / 1e3);
+        samples.push(Sample { stack, weight: weight.0 * factor, count: 1, thread, time, state });
+    }
+    Ok(())
+}
+
+/// The file does not say whether an entry is one sample. Equal times show it, and so do plain counts.
+fn explain_weights(samples: &mut [Sample], quantity: Quantity, capture: &mut Capture) {
+    /// No sampler is slower than this.
+    const LONGEST_PERIOD_MS: f64 = 1000.0;
+    let weights = || samples.iter().map(|sample| sample.weight);
+    let period = weights().next().filter(|&first| first > 0.0 && weights().all(|weight| weight == first));
+    match (quantity, period) {
+        (Quantity::Time, Some(period)) if period <= LONGEST_PERIOD_MS && samples.len() > 1 => {
+            capture.period = Some(period / 1e3);
+            samples.iter_mut().for_each(|sample| sample.weight = 1.0);
+        }
+        (Quantity::Unnamed, _)
+            if weights().any(|weight| weight == 1.0) && weights().all(|weight| weight.fract() == 0.0) =>
+        {
+            capture.ordered &= period.is_some();
+            samples.iter_mut().for_each(|sample| sample.count = sample.weight as u64);
+        }
+        _ => {
+            capture.unit = quantity.unit();
+            capture.ordered = false;
+            capture.uncounted = Some("the weights do not say how many samples they stand for".into());
+        }
+    }
+}
