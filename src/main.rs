@@ -1,1 +1,5 @@
-fn main() {}
+//! The `stackfrac` command.
+
+fn main() -> std::process::ExitCode {
+    stackfrac::cli::main()
+}

@@ -47,11 +47,8 @@ impl Builder {
             self.frames.intern_frame(Frame { function: functions[function.index()], file, line })
         };
         let frames: Vec<_> = from.ids().map(intern).collect();
-        let mut stacks = vec![StackId::EMPTY];
-        for id in part.stacks.ids() {
-            let caller = stacks[part.stacks.caller(id).index()];
-            stacks.push(self.stacks.push(caller, frames[part.stacks.frame(id).index()]));
-        }
+        let stacks =
+            part.stacks.fold(StackId::EMPTY, |caller, id| self.stacks.push(caller, frames[id.index()]));
         let intern = |thread: &Thread| self.thread(&thread.id, |new| *new = thread.clone());
         let threads: Vec<_> = part.threads.iter().map(intern).collect();
 

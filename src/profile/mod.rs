@@ -5,6 +5,7 @@ mod builder;
 mod capture;
 mod frames;
 mod merge;
+pub mod names;
 mod samples;
 mod stacks;
 mod table;

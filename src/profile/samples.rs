@@ -138,7 +138,7 @@ impl Samples {
         }
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = Sample> {
+    pub fn iter(&self) -> impl Iterator<Item = Sample> + Clone {
         (0..self.len()).map(|row| self.get(row))
     }
 

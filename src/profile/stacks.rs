@@ -64,6 +64,21 @@ impl Stacks {
             .map(|stack| self.frame(stack))
     }
 
+    /// For every stack, whether any of its frames is wanted.
+    pub fn holding(&self, is_wanted: impl Fn(FrameId) -> bool) -> Vec<bool> {
+        self.fold(false, |held, frame| held || is_wanted(frame))
+    }
+
+    /// For every stack, the result of folding its frames, outermost first.
+    pub fn fold<T: Copy>(&self, empty: T, mut step: impl FnMut(T, FrameId) -> T) -> Vec<T> {
+        let mut results = Vec::with_capacity(self.nodes.len());
+        results.push(empty);
+        for &(caller, frame) in &self.nodes[1..] {
+            results.push(step(results[caller.index()], frame));
+        }
+        results
+    }
+
     /// Every stack but the empty one, callers before their callees.
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = StackId> + use<> {
         (1..self.nodes.len() as u32).map(StackId)

@@ -81,11 +81,7 @@ fn checked(profile: Profile) -> Result<Profile, Fault> {
 }
 
 fn deepest(profile: &Profile) -> usize {
-    let mut depths = vec![0_u32; profile.stacks.count()];
-    for stack in profile.stacks.ids() {
-        depths[stack.index()] = depths[profile.stacks.caller(stack).index()] + 1;
-    }
-    depths.into_iter().max().unwrap_or(0) as usize
+    profile.stacks.fold(0_u32, |depth, _| depth + 1).into_iter().max().unwrap_or(0) as usize
 }
 
 fn unrecognised(head: &Head) -> Fault {
@@ -103,4 +99,10 @@ fn unrecognised(head: &Head) -> Fault {
             "Make one with `stackfrac record -- COMMAND`, or give one of these: {}.",
             labels.join(", ")
         ))
+}
+
+/// Whether a file is one of stackfrac's own recordings.
+pub(crate) fn is_recording(path: &std::path::Path) -> bool {
+    let input = std::fs::File::open(path).and_then(|file| Input::open(Box::new(file), None, None));
+    input.is_ok_and(|input| input.with_head(recording::FORMAT.detect))
 }

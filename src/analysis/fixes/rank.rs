@@ -1,0 +1,80 @@
+//! Which calls are costs, and in what order.
+
+use super::NEARLY_ALL;
+use super::outline::{Call, CallId, Outline};
+use crate::analysis::Counts;
+use crate::profile::Tally;
+
+/// A call below that takes this much of a call's time is a cost in its own right.
+const SEPARATE_PART: f64 = 1.0 / 3.0;
+/// A call that takes this much of the run, and spreads it thin, is just the program.
+const WHOLE_PROGRAM: f64 = 0.8;
+
+/// Gives the innermost call of each cost, by the time that earlier ones have not explained.
+pub struct Ranking {
+    candidates: Vec<CallId>,
+    is_explained: Vec<bool>,
+}
+
+impl Ranking {
+    pub fn new(counts: &Counts, outline: &Outline) -> Self {
+        let is_candidate = |&call: &CallId| is_cost(counts, &outline.calls[call], outline.total);
+        Ranking {
+            candidates: (0..outline.calls.len()).filter(is_candidate).collect(),
+            is_explained: vec![false; outline.nodes.len()],
+        }
+    }
+
+    pub fn next(&mut self, outline: &Outline) -> Option<CallId> {
+        let mut explained_below = vec![0.0; outline.nodes.len()];
+        let mut unexplained = vec![0.0; outline.calls.len()];
+        for (index, node) in outline.nodes.iter().enumerate().rev() {
+            let explained = if self.is_explained[index] { node.tally.weight } else { explained_below[index] };
+            unexplained[node.call] += node.tally.weight - explained;
+            node.parent.into_iter().for_each(|parent| explained_below[parent] += explained);
+        }
+        // A call that is mostly explained is an earlier cost seen from another line.
+        self.candidates.retain(|&call| unexplained[call] > outline.calls[call].tally.weight / 2.0);
+        self.candidates
+            .iter()
+            .copied()
+            .max_by(|&a, &b| f64::total_cmp(&unexplained[a], &unexplained[b]).then(b.cmp(&a)))
+    }
+
+    /// Marks the samples of these calls as explained.
+    pub fn explain(&mut self, outline: &Outline, calls: &[CallId]) {
+        for (index, node) in outline.nodes.iter().enumerate() {
+            self.is_explained[index] |=
+                calls.contains(&node.call) || node.parent.is_some_and(|parent| self.is_explained[parent]);
+        }
+    }
+}
+
+fn is_cost(counts: &Counts, call: &Call, total: f64) -> bool {
+    let (weight, part) = (call.tally.weight, call.largest_part.weight);
+    // The same cost goes on further down, and is judged there.
+    if !is_seen_twice(counts, call.tally) || part >= NEARLY_ALL * weight {
+        return false;
+    }
+    let spread = weight - part - call.own_work;
+    if call.own_work >= part.max(spread) || spread <= (1.0 - NEARLY_ALL) * weight {
+        return true;
+    }
+    !is_surely_separate(counts, call) && weight < WHOLE_PROGRAM * total
+}
+
+/// Two stacks of one pause are one sighting.
+fn is_seen_twice(counts: &Counts, tally: Tally) -> bool {
+    counts.observations.is_none_or(|n| {
+        tally.count >= 2 && (counts.fraction(tally) * n > 1.0 + 1e-9 || !counts.profile.samples.has_pauses())
+    })
+}
+
+/// In a few samples the largest of many small parts looks large by chance, so it must clear the
+/// mark by one standard error.
+fn is_surely_separate(counts: &Counts, call: &Call) -> bool {
+    let seen = counts.observations.map_or(f64::INFINITY, |n| n * counts.fraction(call.tally));
+    let error = (SEPARATE_PART * (1.0 - SEPARATE_PART) / seen).sqrt();
+    call.largest_part.weight >= (SEPARATE_PART + error) * call.tally.weight
+        && is_seen_twice(counts, call.largest_part)
+}

@@ -1,0 +1,23 @@
+//! Questions put to a selection, answered as plain structs.
+
+mod butterfly;
+mod call_tree;
+mod counts;
+pub mod fixes;
+mod query;
+pub mod raw;
+mod report;
+mod stated;
+mod summary;
+pub mod tables;
+mod target;
+mod what_if;
+
+pub use butterfly::butterfly;
+pub use counts::{Counts, EVERYTHING, Region};
+pub use query::{Query, Question, View};
+pub use report::*;
+pub use summary::summary;
+pub use tables::Rows;
+pub use target::{Subject, Target, pattern_for};
+pub use what_if::{Cut, operations, what_if};

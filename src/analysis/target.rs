@@ -1,0 +1,103 @@
+//! The functions or lines that a question is about.
+
+use super::Counts;
+use crate::profile::{FunctionId, names};
+use crate::select::{NodeId, QueryError, ROOT, SiteId, Tree, pattern};
+
+/// One function or one site.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Subject {
+    Site(SiteId),
+    Function(FunctionId),
+}
+
+/// Some subjects, counted as their union.
+#[derive(Debug, Clone)]
+pub struct Target {
+    pub subjects: Vec<Subject>,
+    sites: Vec<bool>,
+    functions: Vec<bool>,
+}
+
+impl Target {
+    pub fn new(counts: &Counts, subjects: Vec<Subject>) -> Self {
+        let mut sites = vec![false; counts.tree.sites.len()];
+        let mut functions = vec![false; counts.profile.frames.function_ids().len()];
+        for &subject in &subjects {
+            match subject {
+                Subject::Site(site) => sites[site.index()] = true,
+                Subject::Function(function) => functions[function.index()] = true,
+            }
+        }
+        Target { subjects, sites, functions }
+    }
+
+    /// What `FILE:LINE`, or else a function pattern, stands for.
+    pub fn parse(counts: &Counts, text: &str) -> Result<Self, QueryError> {
+        if let Some((file, line)) =
+            text.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)))
+        {
+            return Ok(Target::new(counts, sites_at(counts, text, file, line)?));
+        }
+        let functions = pattern::functions_matching(counts.profile, text)?;
+        Ok(Target::new(counts, functions.into_iter().map(Subject::Function).collect()))
+    }
+
+    /// Whether a node is a call made by one of the sites.
+    #[inline]
+    pub fn is_site_of(&self, tree: &Tree, node: NodeId) -> bool {
+        tree.site(node).is_some_and(|site| self.sites[site.index()])
+    }
+
+    #[inline]
+    pub fn holds(&self, tree: &Tree, node: NodeId) -> bool {
+        self.is_site_of(tree, node)
+            || tree.function(node).is_some_and(|function| self.functions[function.index()])
+    }
+
+    /// Its outermost occurrences: one above each sample that holds it.
+    pub fn region(&self, tree: &Tree) -> Vec<NodeId> {
+        tree.outermost(tree.below(ROOT), |node| self.holds(tree, node)).collect()
+    }
+}
+
+fn sites_at(counts: &Counts, text: &str, file: &str, line: u32) -> Result<Vec<Subject>, QueryError> {
+    let location = |site: SiteId| counts.profile.frames.location(counts.tree.sites[site.index()].frame);
+    // Some debuggers give a line but no file, and then the function's name stands in for it.
+    let is_in_file = |&site: &SiteId| match location(site) {
+        found if found.file.is_empty() => {
+            found.line > 0 && (found.name == file || names::parts(found.name).ends_with(&names::parts(file)))
+        }
+        found => found.line > 0 && pattern::is_same_file(found.file, file),
+    };
+    let mut in_file: Vec<_> = counts.tree.site_ids().filter(is_in_file).collect();
+    let found: Vec<_> = in_file
+        .iter()
+        .filter(|&&site| location(site).line == line)
+        .map(|&site| Subject::Site(site))
+        .collect();
+    if !found.is_empty() {
+        return Ok(found);
+    }
+    in_file.sort_by_key(|&site| location(site).line.abs_diff(line));
+    let near = in_file.iter().take(5).map(|&site| format!("{file}:{}", location(site).line)).collect();
+    Err(QueryError::NoMatch { pattern: text.to_owned(), near })
+}
+
+/// The shortest pattern that names a site, or its function if it has no line, and nothing else.
+pub fn pattern_for(counts: &Counts, subject: Subject) -> String {
+    let site = counts.describe(subject);
+    let names_only =
+        |text: &String, subject| Target::parse(counts, text).is_ok_and(|target| target.subjects == [subject]);
+    let by_name = [names::short(&site.function), site.function.clone()];
+    let (spellings, subject): (Vec<_>, _) = match (subject, site.file, site.line) {
+        (_, Some(file), Some(line)) => {
+            let starts = file.rmatch_indices(['/', '\\']).map(|(at, _)| at + 1).chain([0]);
+            (starts.map(|start| format!("{}:{line}", &file[start..])).collect(), subject)
+        }
+        (_, None, Some(line)) => (by_name.iter().map(|name| format!("{name}:{line}")).collect(), subject),
+        (Subject::Site(site), ..) => (by_name.into(), Subject::Function(counts.tree.home(site))),
+        _ => (by_name.into(), subject),
+    };
+    spellings.iter().find(|text| names_only(text, subject)).unwrap_or(&spellings[0]).clone()
+}

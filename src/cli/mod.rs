@@ -1,0 +1,69 @@
+//! The command line: arguments and wiring. Only this module prints or decides the exit status.
+
+mod input;
+mod output;
+mod plan;
+mod record;
+mod report;
+
+use clap::{Parser, Subcommand};
+use std::process::ExitCode;
+
+const EXAMPLES: &str = "\
+Examples:
+  stackfrac report.xml                     the lines to fix, from any profile or stack dump
+  stackfrac report.xml --focus Remove      who calls Remove, and what it spends its time on
+  stackfrac app.folded --what-if db.py:41  the speedup without that line, and what is left
+  stackfrac record -- ./app                sample a program; run it again to confirm a fix
+  stackfrac old.xml --compare new.xml      what a change did, and whether it is beyond noise
+
+A PATTERN is FILE:LINE or a function: its exact name, else a part of it, else a regular expression.
+Exit status: 0 done, 1 slower than --fail-if-slower allows, 2 an error.";
+
+/// Names the line to fix, and how much faster the program will get
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES, max_term_width = 110)]
+#[command(
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    arg_required_else_help = true
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    profiles: report::ProfileArgs,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Sample a program by pausing it at random, and list its fixes
+    Record(Box<record::RecordArgs>),
+    /// The chance of seeing a cost twice, or the samples that it takes
+    Plan(plan::PlanArgs),
+}
+
+/// Runs the command with the process's arguments.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let outcome = match cli.command {
+        None => report::run_profiles(&cli.profiles),
+        Some(Command::Record(args)) => record::run(*args),
+        Some(Command::Plan(args)) => plan::run(&args),
+    };
+    outcome.unwrap_or_else(|error| {
+        output::error(&error);
+        ExitCode::from(2)
+    })
+}
+
+/// `95%`, `95` or `0.95`, as a fraction.
+fn fraction(text: &str) -> Result<f64, String> {
+    let number: f64 = text.trim_end_matches('%').parse().map_err(|_| "give a percentage, such as 90%")?;
+    let fraction = if text.ends_with('%') || number > 1.0 { number / 100.0 } else { number };
+    if fraction > 0.0 && fraction < 1.0 {
+        Ok(fraction)
+    } else {
+        Err("it must be above 0% and below 100%".into())
+    }
+}

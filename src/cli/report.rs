@@ -1,0 +1,177 @@
+//! The main job: profiles in, a report out.
+
+use super::{fraction, input, output};
+use crate::analysis::{Query, Question, View};
+use crate::render::labels::shell_word;
+use crate::render::{self, Page};
+use crate::select::Scope;
+use crate::source::{self, Sources};
+use anyhow::ensure;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub struct ProfileArgs {
+    /// Profiles or stack dumps in any format, a folder of them, or - for standard input
+    #[arg(value_name = "PROFILE", required = true)]
+    profiles: Vec<PathBuf>,
+    #[command(flatten)]
+    report: ReportArgs,
+}
+
+/// What to ask of a profile, wherever it comes from.
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "What to show")]
+pub struct ReportArgs {
+    /// The callers and callees of a function or FILE:LINE, and the fixes inside it
+    #[arg(long, value_name = "PATTERN")]
+    pub focus: Option<String>,
+    /// Its callers alone
+    #[arg(long, value_name = "PATTERN", conflicts_with = "focus")]
+    pub callers: Option<String>,
+    /// Another view than the fix list: sites, functions, self, tree, hot-path, modules, threads, samples
+    #[arg(
+        long,
+        value_enum,
+        default_value_t,
+        hide_default_value = true,
+        hide_possible_values = true,
+        ignore_case = true
+    )]
+    pub view: View,
+    /// Split the time by operation, with the hot spots of each (repeatable)
+    #[arg(long = "op", value_name = "PATTERN")]
+    pub operations: Vec<String>,
+    /// The speedup, and the fixes left, with that cost gone or cut by N% (repeatable)
+    #[arg(long, value_name = "PATTERN[=N%]")]
+    pub what_if: Vec<String>,
+    /// Show only the rows that match; the total stays the same
+    #[arg(long, value_name = "REGEX")]
+    pub filter: Option<String>,
+    /// The most rows in a table, or 0 for all [default: 15, and 5 fixes]
+    #[arg(long, value_name = "N")]
+    pub top: Option<usize>,
+    /// The coverage of the intervals [default: 95%]
+    #[arg(long, value_name = "P", value_parser = fraction)]
+    pub confidence: Option<f64>,
+    #[command(flatten)]
+    pub scope: ScopeArgs,
+    /// Keep only the samples up to this time
+    #[arg(long, value_name = "TIME", help_heading = WHAT_COUNTS)]
+    pub to: Option<String>,
+    /// Print one JSON object with every table
+    #[arg(long, help_heading = OUTPUT)]
+    pub json: bool,
+    /// Read source text from below this folder [default: the repository, else the current folder]
+    #[arg(long, value_name = "DIR", help_heading = OUTPUT)]
+    pub source_root: Option<PathBuf>,
+}
+
+const WHAT_COUNTS: &str = "What counts";
+const OUTPUT: &str = "Output";
+
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = WHAT_COUNTS)]
+pub struct ScopeArgs {
+    /// Your code, by name, file or module, in place of the guess (repeatable)
+    #[arg(long, value_name = "PATTERN")]
+    pub own: Vec<String>,
+    /// Treat all code as yours, and fold no library away
+    #[arg(long, conflicts_with = "own")]
+    pub all_code: bool,
+    /// Keep only the threads with this name or id (repeatable)
+    #[arg(long = "thread", value_name = "PATTERN")]
+    pub threads: Vec<String>,
+    /// Count every stack once, idle threads too
+    #[arg(long)]
+    pub all_threads: bool,
+    /// The event or sample type, where the input has several
+    #[arg(long, value_name = "NAME")]
+    pub event: Option<String>,
+    /// Keep only the samples from this time on: 1.5s, 200ms, 25% or a mark
+    #[arg(long, value_name = "TIME")]
+    pub from: Option<String>,
+}
+
+impl ScopeArgs {
+    pub fn scope(&self) -> Scope {
+        let ScopeArgs { own, all_code, threads, all_threads, from, .. } = self.clone();
+        Scope { own, all_code, threads, all_threads, from, to: None }
+    }
+}
+
+impl ReportArgs {
+    pub fn query(&self) -> anyhow::Result<Query> {
+        if let Some(root) = &self.source_root {
+            ensure!(
+                root.is_dir(),
+                "the source root {} is not a folder. Check --source-root.",
+                root.display()
+            );
+        }
+        Ok(Query {
+            scope: Scope { to: self.to.clone(), ..self.scope.scope() },
+            focus: self.focus.clone().or(self.callers.clone()),
+            callers_only: self.callers.is_some(),
+            view: self.view,
+            operations: self.operations.clone(),
+            what_if: self.what_if.clone(),
+            filter: self.filter.clone(),
+            top: self.top,
+            confidence: self.confidence.unwrap_or(Query::default().confidence),
+            all_tables: self.json,
+            source_root: self
+                .source_root
+                .clone()
+                .or_else(|| Some(source::enclosing_root(&std::env::current_dir().ok()?))),
+        })
+    }
+
+    /// The command that gives these profiles with the same total, for hints to add an option to.
+    pub fn command(&self, profiles: &[PathBuf]) -> String {
+        let mut words = vec!["stackfrac".to_owned()];
+        words.extend(profiles.iter().map(|path| path.to_string_lossy().into_owned()));
+        let ScopeArgs { own, all_code, threads, all_threads, event, from } = &self.scope;
+        let root = self.source_root.as_ref().map(|root| root.to_string_lossy().into_owned());
+        let options = [
+            ("--own", &own[..]),
+            ("--thread", threads),
+            ("--event", event.as_slice()),
+            ("--from", from.as_slice()),
+            ("--to", self.to.as_slice()),
+            ("--source-root", root.as_slice()),
+        ];
+        words.extend(options.iter().flat_map(|&(option, values)| {
+            values.iter().flat_map(move |value| [option.to_owned(), value.clone()])
+        }));
+        words.extend(
+            [("--all-code", all_code), ("--all-threads", all_threads)]
+                .iter()
+                .filter(|(_, is_set)| **is_set)
+                .map(|(flag, _)| flag.to_string()),
+        );
+        words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")
+    }
+}
+
+pub fn run_profiles(args: &ProfileArgs) -> anyhow::Result<ExitCode> {
+    run(&args.profiles, &args.report)
+}
+
+/// Reads the profiles as one, and prints what `args` ask.
+pub fn run(paths: &[PathBuf], args: &ReportArgs) -> anyhow::Result<ExitCode> {
+    let query = args.query()?;
+    let question = Question::new(&query)?;
+    let profile = input::load(paths, args.scope.event.as_deref())?;
+    let counts = question.counts(&profile)?;
+    let mut report = question.report(&counts)?;
+    Sources::new(&profile, query.source_root.as_deref()).attach(report.sites_mut());
+    if args.json {
+        output::json(&report)?;
+    } else {
+        let mut page = Page::new(output::width(), Some(args.command(paths)));
+        render::report(&mut page, &report);
+        output::text(&page.text)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,120 @@
+//! Numbers as people read them: no more digits than the evidence has.
+
+use crate::analysis::{Gain, Share, Summary};
+
+/// A whole number with its thousands grouped.
+pub fn grouped(number: u64) -> String {
+    let digits = number.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+/// An amount, with a decimal only where it is small and has one.
+pub fn amount(value: f64) -> String {
+    match value {
+        _ if value >= 100.0 || (value - value.round()).abs() < 1e-6 => grouped(value.round() as u64),
+        _ if value >= 1.0 => format!("{value:.1}"),
+        _ => format!("{value:.3}"),
+    }
+}
+
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        _ if seconds < 0.01 => format!("{:.1} ms", seconds * 1e3),
+        _ if seconds < 1.0 => format!("{:.0} ms", seconds * 1e3),
+        _ if seconds < 100.0 => format!("{seconds:.2} s"),
+        _ => format!("{} s", amount(seconds)),
+    }
+}
+
+/// A fraction in percent, without the sign. It reads 0 or 100 only if it is.
+fn percent_digits(fraction: f64) -> String {
+    match fraction * 100.0 {
+        percent if percent == 0.0 || percent == 100.0 || (9.95..99.5).contains(&percent) => {
+            format!("{percent:.0}")
+        }
+        percent if percent < 0.05 => "<0.1".to_owned(),
+        percent => format!("{:.1}", percent.min(99.9)),
+    }
+}
+
+pub fn percent(fraction: f64) -> String {
+    percent_digits(fraction) + "%"
+}
+
+/// `(41–50%)`, or nothing.
+pub fn interval(share: &Share) -> String {
+    share
+        .interval
+        .map(|[low, high]| format!("({}–{})", percent_digits(low), percent(high)))
+        .unwrap_or_default()
+}
+
+/// A ratio, without the sign.
+pub fn ratio(value: f64) -> String {
+    match value {
+        _ if value < 1.495 => format!("{value:.2}"),
+        _ if value < 9.95 => format!("{value:.1}"),
+        _ => grouped(value.round() as u64),
+    }
+}
+
+/// `1.8× (1.7–2.0×)`, or the lower bound alone where there is no upper one.
+pub fn speedup(value: Option<f64>, interval: Option<[Option<f64>; 2]>) -> String {
+    let digits = |end: f64| {
+        if value.is_some_and(|value| value < 1.495) && end < 9.95 { format!("{end:.2}") } else { ratio(end) }
+    };
+    match (value, interval) {
+        (Some(value), Some([Some(low), Some(high)])) => {
+            format!("{}× ({}–{}×)", ratio(value), digits(low), digits(high))
+        }
+        (_, Some([Some(low), _])) => format!("at least {}×", ratio(low)),
+        (Some(value), _) => format!("{}×", ratio(value)),
+        (None, _) => "all of it".to_owned(),
+    }
+}
+
+/// A share's speedup, or nothing where the unit is not time.
+pub fn speedup_of(share: &Share, summary: &Summary) -> String {
+    if summary.gain == Gain::None { String::new() } else { speedup(share.speedup, share.speedup_interval) }
+}
+
+/// What follows a speedup, to say what it is a speedup of.
+pub fn gain(gain: Gain) -> &'static str {
+    match gain {
+        Gain::ThreadTime => " less thread time",
+        Gain::CpuTime => " less CPU time",
+        Gain::RunTime | Gain::None => "",
+    }
+}
+
+/// `215/477`, or `2,760 ms`.
+pub fn evidence(share: &Share, total: f64, unit: &str) -> String {
+    match unit {
+        "samples" => format!("{}/{}", amount(share.amount), amount(total)),
+        _ => format!("{} {unit}", amount(share.amount)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fraction_never_rounds_to_nothing_or_everything() {
+        assert_eq!(
+            [0.0, 0.0001, 0.0866, 0.25, 0.9996, 1.0].map(percent),
+            ["0%", "<0.1%", "8.7%", "25%", "99.9%", "100%"]
+        );
+    }
+
+    #[test]
+    fn an_unbounded_speedup_reads_as_its_lower_bound() {
+        assert_eq!(speedup(None, Some([Some(5.937), None])), "at least 5.9×");
+        assert_eq!(speedup(Some(4.0 / 3.0), Some([Some(1.0948), Some(1.9648)])), "1.33× (1.09–1.96×)");
+    }
+}

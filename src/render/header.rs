@@ -1,0 +1,64 @@
+//! The lines above every report: what the total is, and what it leaves out.
+
+use super::figures::{amount, counted, duration, percent};
+use super::text::{FAINT, PLAIN, Page};
+use crate::analysis::Summary;
+use crate::profile::Clock;
+use crate::select::IDLE_PAUSES;
+
+pub fn write(page: &mut Page, summary: &Summary) {
+    page.prose(&total(summary), PLAIN);
+    caveats(summary).iter().for_each(|caveat| page.prose(caveat, FAINT));
+}
+
+/// `477 samples, 1 thread. Own code: /home/dev/app`
+pub fn total(summary: &Summary) -> String {
+    let is_shared = summary.unit == "samples"
+        && summary.samples.is_some_and(|stacks| stacks as f64 > summary.total + 0.5);
+    let mut text = match summary.unit.as_str() {
+        "samples" => counted(summary.total.round() as u64, if is_shared { "pause" } else { "sample" }),
+        unit => format!("{} {unit}", amount(summary.total)),
+    };
+    let clock = summary.clock.map(|clock| if clock == Clock::Wall { "wall clock" } else { "CPU time" });
+    let event = summary.event.as_deref().filter(|&event| !event.starts_with(&summary.unit));
+    match (clock, event) {
+        (Some(clock), Some(event)) => text += &format!(" of {clock} ({event})"),
+        (Some(what), None) | (None, Some(what)) => text += &format!(" of {what}"),
+        (None, None) => {}
+    }
+    let stacks = summary.samples.filter(|_| summary.unit != "samples" || is_shared);
+    let facts = [
+        stacks.map(|stacks| counted(stacks, if is_shared { "working stack" } else { "sample" })),
+        summary
+            .n
+            .filter(|&n| n < 0.9 * summary.samples.unwrap_or(0) as f64 && (n - summary.total).abs() > 0.5)
+            .map(|n| format!("worth {} independent", amount(n.round()))),
+        summary.threads.map(|threads| counted(threads as u64, "thread")),
+        summary.seconds.map(duration),
+    ];
+    facts.iter().flatten().for_each(|fact| text += &format!(", {fact}"));
+    text.push('.');
+    summary.own_code.iter().for_each(|own| text += &format!(" Own code: {own}"));
+    text
+}
+
+/// What a reader must know to trust the figures, a sentence each.
+pub fn caveats(summary: &Summary) -> Vec<String> {
+    let mut caveats: Vec<_> =
+        summary.scope.iter().map(|scope| format!("The total is {}.", scope.trim_end_matches('.'))).collect();
+    let (pauses, stacks): (Vec<_>, Vec<_>) =
+        summary.set_aside.iter().partition(|aside| aside.reason == IDLE_PAUSES);
+    if !stacks.is_empty() {
+        let reasons: Vec<_> =
+            stacks.iter().map(|aside| format!("{} {}", percent(aside.fraction), aside.reason)).collect();
+        caveats.push(format!("Set aside, of all threads' time: {}.", reasons.join(", ")));
+    }
+    caveats.extend(pauses.iter().map(|idle| {
+        format!("In {} of the pauses nobody worked; they are not in the total.", percent(idle.fraction))
+    }));
+    if summary.confidence != 0.95 && summary.n.is_some() {
+        caveats.push(format!("Intervals have {}% confidence.", (summary.confidence * 1e6).round() / 1e4));
+    }
+    caveats.extend(summary.notes.iter().cloned());
+    caveats
+}

@@ -1,0 +1,102 @@
+//! The threads and the stretch of time that the user asked for.
+
+use super::{QueryError, Scope, pattern};
+use crate::profile::Profile;
+
+/// For every sample, whether it is in the chosen threads and time.
+pub fn chosen_samples(profile: &Profile, scope: &Scope) -> Result<Vec<bool>, QueryError> {
+    let mut chosen = vec![true; profile.samples.len()];
+    if !scope.threads.is_empty() {
+        let threads = chosen_threads(profile, &scope.threads)?;
+        chosen
+            .iter_mut()
+            .zip(profile.samples.iter())
+            .for_each(|(chosen, sample)| *chosen = threads[sample.thread.index()]);
+    }
+    if scope.from.is_some() || scope.to.is_some() {
+        let (start, end) = time_span(profile).ok_or_else(|| {
+            unanswerable(format!(
+                "--from and --to need times, and {} input has none. `stackfrac record` keeps them.",
+                profile.capture.format
+            ))
+        })?;
+        let bound = |text: &Option<String>, open| {
+            text.as_ref().map_or(Ok(open), |text| moment(profile, text, start, end))
+        };
+        let range = bound(&scope.from, start)?..=bound(&scope.to, end)?;
+        for (_, rows) in
+            profile.samples.moments().filter(|(time, _)| !time.is_some_and(|time| range.contains(&time)))
+        {
+            chosen[rows].fill(false);
+        }
+        if !chosen.contains(&true) {
+            return Err(unanswerable(format!(
+                "no sample lies in that time. The profile lasts {:.3} s.",
+                end - start
+            )));
+        }
+    }
+    Ok(chosen)
+}
+
+/// The times of the first and last samples.
+pub fn time_span(profile: &Profile) -> Option<(f64, f64)> {
+    let times = profile.samples.moments().filter_map(|(time, _)| time);
+    times.map(|time| (time, time)).reduce(|(start, end), (time, _)| (start.min(time), end.max(time)))
+}
+
+fn chosen_threads(profile: &Profile, patterns: &[String]) -> Result<Vec<bool>, QueryError> {
+    let threads = &profile.threads;
+    let mut chosen = vec![false; threads.len()];
+    for wanted in patterns {
+        let is_exact = |&index: &usize| {
+            threads[index].id == *wanted
+                || threads[index].name == *wanted
+                || threads[index].is_main && wanted == "main"
+        };
+        let mut found: Vec<_> = (0..threads.len()).filter(is_exact).collect();
+        if found.is_empty() {
+            found = pattern::matching(
+                1..threads.len(),
+                |index| [threads[index].name.as_str(), &threads[index].id],
+                wanted,
+            );
+        }
+        if found.is_empty() {
+            let advice = if threads.len() > 1 {
+                "`--view threads` lists them."
+            } else {
+                "This input names no threads."
+            };
+            return Err(unanswerable(format!("no thread matches {wanted:?}. {advice}")));
+        }
+        found.into_iter().for_each(|index| chosen[index] = true);
+    }
+    Ok(chosen)
+}
+
+/// `1.5s`, `200ms` or `25%` from the first sample, or a mark that the program set.
+fn moment(profile: &Profile, text: &str, start: f64, end: f64) -> Result<f64, QueryError> {
+    let marks = &profile.capture.run.marks;
+    if let Some(&(time, _)) = marks.iter().find(|(_, name)| name == text) {
+        return Ok(time);
+    }
+    let (number, unit) =
+        text.split_at(text.find(|c: char| c.is_alphabetic() || c == '%').unwrap_or(text.len()));
+    let seconds = match unit {
+        "" | "s" => Some(1.0),
+        "ms" => Some(1e-3),
+        "m" | "min" => Some(60.0),
+        "%" => Some((end - start) / 100.0),
+        _ => None,
+    };
+    let offset = number.trim().parse::<f64>().ok().zip(seconds).map(|(number, seconds)| number * seconds);
+    offset.map(|offset| start + offset).ok_or_else(|| {
+        let names: String = marks.iter().take(10).map(|(_, name)| format!(", {name}")).collect();
+        unanswerable(format!("{text:?} is not a time or a mark. Try 1.5s, 200ms, 25%{names}."))
+    })
+}
+
+fn unanswerable(message: String) -> QueryError {
+    QueryError::Unanswerable(message)
+}

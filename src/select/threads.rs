@@ -1,0 +1,167 @@
+//! Which threads are the program's main ones, and which only wait in the background.
+
+use super::waits::Activities;
+use super::{Activity, Origin};
+use crate::profile::{FrameId, FunctionId, Profile, Sample, StackId, Thread, names};
+use foldhash::{HashMap, HashSet};
+
+/// A group that is blocked at one stack in this share of its samples is not on the critical path.
+const BACKGROUND_SHARE: f64 = 0.95;
+
+/// Threads that do the same job: they share a name, but for its digits, and an entry function.
+/// Where the input names no threads, the entry function alone tells them apart.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+struct Group {
+    name: usize,
+    entry: Option<FunctionId>,
+    is_main: bool,
+}
+
+/// How a stack starts.
+#[derive(Debug, Default, Clone, Copy)]
+struct Root {
+    /// The outermost own function.
+    entry: Option<FunctionId>,
+    holds_main: bool,
+}
+
+pub struct Roles {
+    roots: Vec<Root>,
+    /// `None` for the stand-in of inputs that name no threads.
+    groups: Vec<Option<Group>>,
+    /// Whether the input is one nameless thread with one entry, which then is the main thread.
+    is_one_thread: bool,
+    background: HashSet<(Group, StackId)>,
+}
+
+impl Roles {
+    pub fn new(
+        profile: &Profile,
+        origins: &[Origin],
+        activities: &Activities,
+        samples: impl Iterator<Item = Sample> + Clone,
+    ) -> Self {
+        let roots = roots(profile, origins);
+        let mut starts = vec![Root::default(); profile.threads.len()];
+        for sample in samples.clone() {
+            let (start, root) = (&mut starts[sample.thread.index()], roots[sample.stack.index()]);
+            *start =
+                Root { entry: start.entry.or(root.entry), holds_main: start.holds_main || root.holds_main };
+        }
+        let any_marked = profile.threads.iter().any(is_marked_main);
+        let mut names = HashMap::default();
+        let group = |(thread, start): (&Thread, Root)| {
+            let next = names.len() + 1;
+            let name = *names.entry(thread.name.replace(|c: char| c.is_ascii_digit(), "")).or_insert(next);
+            let is_main = if any_marked { is_marked_main(thread) } else { start.holds_main };
+            (!thread.id.is_empty()).then_some(Group { name, entry: start.entry, is_main })
+        };
+        let groups = profile.threads.iter().zip(starts).map(group).collect();
+        let is_one_thread = is_one_thread(profile, samples.clone());
+        let mut roles = Roles { roots, groups, is_one_thread, background: HashSet::default() };
+        roles.background = roles.find_background(activities, samples, profile.samples.has_pauses());
+        roles
+    }
+
+    pub fn is_main(&self, sample: Sample) -> bool {
+        self.group(sample).is_main
+    }
+
+    /// Whether this sample is a background group's usual wait. Whatever else it does still counts.
+    pub fn is_background(&self, sample: Sample) -> bool {
+        !self.background.is_empty() && self.background.contains(&(self.group(sample), sample.stack))
+    }
+
+    fn group(&self, sample: Sample) -> Group {
+        let root = self.roots[sample.stack.index()];
+        let group = self.groups[sample.thread.index()].unwrap_or(Group {
+            name: 0,
+            entry: root.entry,
+            is_main: root.holds_main,
+        });
+        Group { is_main: group.is_main || self.is_one_thread, ..group }
+    }
+
+    fn find_background(
+        &self,
+        activities: &Activities,
+        samples: impl Iterator<Item = Sample>,
+        has_pauses: bool,
+    ) -> HashSet<(Group, StackId)> {
+        let mut totals = HashMap::<Group, f64>::default();
+        let mut waits = HashMap::<(Group, StackId), (f64, Activity)>::default();
+        for sample in samples {
+            let (group, activity) = (self.group(sample), activities.of(sample));
+            if activity != Activity::Observing {
+                *totals.entry(group).or_default() += sample.weight;
+            }
+            if !matches!(activity, Activity::Running | Activity::Observing) {
+                waits.entry((group, sample.stack)).or_insert((0.0, activity)).0 += sample.weight;
+            }
+        }
+        // Threads that never run own code, like a collector's, do not show that the program is busy.
+        let is_program = |group: &Group| group.is_main || group.entry.is_some();
+        waits.retain(|(group, _), (weight, _)| *weight >= BACKGROUND_SHARE * totals[group]);
+        let steady = || waits.iter().filter(|((group, _), _)| is_program(group));
+        let all_wait = steady().count() == totals.keys().filter(|group| is_program(group)).count();
+        let any = |wanted: &dyn Fn(Group, Activity) -> bool| {
+            steady().any(|(&(group, _), &(_, activity))| wanted(group, activity))
+        };
+
+        // If every group only waits, one of the waits is what the program takes its time for. A child
+        // process that is itself in the profile speaks for itself.
+        let main_is_blocked = any(&|group, activity| group.is_main && activity.is_blocked_outside());
+        let main_is_idle = any(&|group, activity| group.is_main && activity == Activity::WaitingForWork);
+        let some_in_io = any(&|_, activity| activity == Activity::Blocked);
+        let counts = |group: Group, activity: Activity| match activity {
+            _ if !has_pauses && group.is_main => true,
+            _ if !all_wait || !is_program(&group) => false,
+            _ if main_is_blocked => group.is_main,
+            // Beside workers in I/O, or in a server with nothing to do, a sleeper is a heartbeat.
+            Activity::Asleep => !some_in_io && !main_is_idle,
+            _ => true,
+        };
+        let background = waits.iter().filter(|&(&(group, _), &(_, activity))| {
+            activity.is_blocked_outside() && !counts(group, activity)
+        });
+        background.map(|(&key, _)| key).collect()
+    }
+}
+
+fn is_marked_main(thread: &Thread) -> bool {
+    thread.is_main || matches!(thread.name.as_str(), "main" | "MainThread" | "Main Thread")
+}
+
+fn roots(profile: &Profile, origins: &[Origin]) -> Vec<Root> {
+    let frames = &profile.frames;
+    let is_main = |name: &str| {
+        name == "<module>"
+            || name.contains("ain")
+                && matches!(
+                    names::base(name),
+                    "main" | "Main" | "wmain" | "WinMain" | "wWinMain" | "libc_start_main"
+                )
+    };
+    let mains: Vec<_> = frames.function_ids().map(|id| is_main(frames.name(id))).collect();
+    profile.stacks.fold(Root::default(), |outer: Root, id: FrameId| {
+        if outer.entry.is_some() {
+            return outer;
+        }
+        let function = frames.frame(id).function;
+        let entry = (origins[id.index()] == Origin::Own).then_some(function);
+        Root { entry, holds_main: outer.holds_main || mains[function.index()] }
+    })
+}
+
+/// Whether all samples come from one thread, as far as their threads and outermost frames show.
+pub fn is_one_thread(profile: &Profile, mut samples: impl Iterator<Item = Sample> + Clone) -> bool {
+    let Some(first) = samples.clone().next() else { return true };
+    if first.thread != Default::default() {
+        return samples.all(|sample| sample.thread == first.thread);
+    }
+    let outermost = profile.stacks.ids().filter(|&stack| profile.stacks.caller(stack) == StackId::EMPTY);
+    let functions = outermost.map(|stack| profile.frames.frame(profile.stacks.frame(stack)).function);
+    let mut functions = functions.filter(|&function| !names::is_pseudo(profile.frames.name(function)));
+    let one = functions.next();
+    functions.all(|function| Some(function) == one) && samples.all(|sample| sample.thread == first.thread)
+}

@@ -1,0 +1,151 @@
+//! What a stack was doing: running, or waiting and for what.
+
+use super::{Origin, Words, table_name};
+use crate::profile::{Clock, FrameId, Location, Profile, Sample, State};
+use serde::Serialize;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Activity {
+    Running,
+    Asleep,
+    /// In I/O, or blocked for a reason that the frames do not show.
+    Blocked,
+    WaitingForChild,
+    WaitingForThread,
+    WaitingForWork,
+    /// Not in the program at all: an idle CPU or engine.
+    Idle,
+    /// Taking the dump.
+    Observing,
+}
+
+impl Activity {
+    /// Whether it waits for something outside the program, which is a cost like computing.
+    pub fn is_blocked_outside(self) -> bool {
+        matches!(self, Activity::Asleep | Activity::Blocked | Activity::WaitingForChild)
+    }
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Activity::Running => "running",
+            Activity::Asleep => "asleep",
+            Activity::Blocked => "blocked",
+            Activity::WaitingForChild => "waiting for a child process",
+            Activity::WaitingForThread => "waiting for a thread",
+            Activity::WaitingForWork => "waiting for work",
+            Activity::Idle => "idle",
+            Activity::Observing => "taking the dump",
+        }
+    }
+}
+
+/// Library functions that do little but wait, each by its whole `table_name`.
+static WAITS: [(Activity, Words); 5] = [
+    (Activity::Asleep, Words::new("
+        sleep usleep nanosleep clock_nanosleep clock_nanosleep_time64 semwait_signal mach_wait_until Sleep SleepEx
+        NtDelayExecution ZwDelayExecution this_thread.sleep_for thread.sleep Thread.sleep Thread.sleep0
+        Thread.sleepNanos Thread.sleepNanos0 TimeUnit.sleep Thread.Sleep Thread.SleepInternal time.Sleep time.sleep
+        Kernel.sleep")),
+    (Activity::Blocked, Words::new("
+        read pread pread64 readv write pwrite pwrite64 writev recv recvfrom recvmsg send sendto sendmsg connect
+        fsync fdatasync flock getaddrinfo ReadFile WriteFile NtReadFile NtWriteFile FlushFileBuffers
+        SocketInputStream.socketRead0 SocketOutputStream.socketWrite0 NioSocketImpl.read NioSocketImpl.write
+        NioSocketImpl.connect SocketDispatcher.read0 FileInputStream.readBytes FileOutputStream.writeBytes
+        FileDispatcherImpl.force0 Socket.Receive Socket.Send Socket.Connect NetworkStream.Read RandomAccess.FlushToDisk
+        FD.Read FD.Write FD.Fsync socket.readinto socket.create_connection ssl.read ssl.recv_into")),
+    (Activity::WaitingForChild, Words::new("
+        wait wait3 wait4 waitpid waitid system do_system pclose Child.wait Command.output Command.status
+        ProcessImpl.waitFor Process.waitFor Process.WaitForExit Process.Wait Cmd.Wait subprocess.wait
+        subprocess._wait subprocess._try_wait subprocess.communicate popen_fork.poll Process.wait
+        child_process.spawnSync")),
+    (Activity::WaitingForThread, Words::new("
+        futex_wait futex_wait_cancelable futex_abstimed_wait futex_abstimed_wait_cancelable
+        futex_abstimed_wait_cancelable64 futex_abstimed_wait_common futex_abstimed_wait_common64 lll_lock_wait
+        lll_lock_wait_private pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait pthread_join
+        pthread_clockjoin_ex pthread_barrier_wait sem_wait sem_timedwait psynch_cvwait psynch_mutexwait ulock_wait
+        ulock_wait2 semaphore_wait_trap semaphore_timedwait_trap lwp_park gomp_barrier_wait_end
+        gomp_team_barrier_wait_end WaitForSingleObject WaitForSingleObjectEx WaitForMultipleObjects
+        WaitForMultipleObjectsEx NtWaitForSingleObject NtWaitForMultipleObjects NtWaitForAlertByThreadId
+        ZwWaitForSingleObject ZwWaitForMultipleObjects SleepConditionVariableSRW SleepConditionVariableCS
+        condition_variable.wait thread.join futex.futex_wait Condvar.wait Parker.park Mutex.lock_contended
+        Object.wait Object.wait0 Unsafe.park Thread.join Monitor.Wait Monitor.ObjWait Monitor.Enter_Slowpath
+        WaitHandle.WaitOne WaitHandle.WaitOneNoCheck WaitHandle.WaitAny WaitHandle.WaitAll WaitHandle.WaitMultiple
+        ManualResetEventSlim.Wait SemaphoreSlim.Wait Task.SpinThenBlockingWait Task.WaitAll Thread.Join
+        runtime.gopark runtime.futex runtime.futexsleep runtime.notesleep runtime.usleep sync.runtime_Semacquire
+        sync.runtime_SemacquireMutex sync.runtime_SemacquireWaitGroup sync.runtime_notifyListWait WaitGroup.Wait
+        threading.wait threading.join threading._wait_for_tstate_lock threading.acquire ConditionVariable.wait
+        Queue.pop Atomics.wait")),
+    (Activity::WaitingForWork, Words::new("
+        accept accept4 epoll_wait epoll_pwait epoll_pwait2 poll ppoll select pselect pselect6 kevent kevent64
+        kevent_id io_getevents io_uring_enter pause sigwait sigwaitinfo sigtimedwait sigsuspend mach_msg_trap
+        mach_msg2_trap workq_kernreturn start_wqthread NtWaitForWorkViaWorkerFactory ZwWaitForWorkViaWorkerFactory
+        NtRemoveIoCompletion NtRemoveIoCompletionEx GetQueuedCompletionStatus GetQueuedCompletionStatusEx
+        NtUserGetMessage NtUserWaitMessage NtUserMsgWaitForMultipleObjectsEx GetMessageW
+        ThreadPoolExecutor.getTask ForkJoinPool.awaitWork Reference.waitForReferencePendingList ReferenceQueue.remove
+        EPoll.wait EPollArrayWrapper.epollWait KQueue.poll KQueueArrayWrapper.kevent0 WEPoll.wait Native.epollWait
+        Native.epollWait0 Net.accept Net.poll NioSocketImpl.accept PlainSocketImpl.socketAccept
+        ServerSocketChannelImpl.accept0 LowLevelLifoSemaphore.Wait LowLevelLifoSemaphore.WaitForSignal
+        GateThread.GateThreadStart TimerQueue.TimerThread Sys.WaitForSocketEvents Socket.Accept
+        runtime.epollwait runtime.netpoll runtime.netpollblock poll.runtime_pollWait FD.Accept signal.signal_recv
+        selectors.select selectors.poll socket.accept thread._worker IO.select TCPServer.accept")),
+];
+
+/// Frames that mean that nothing ran, whatever the clock.
+static IDLE: Words = Words::new(
+    "(idle) do_idle cpu_idle cpu_startup_entry default_idle native_safe_halt cpu_idle_mwait machine_idle",
+);
+
+/// Whether this is the name of a C function that waits.
+pub fn is_system_call(name: &str) -> bool {
+    !name.contains('.') && WAITS.iter().any(|(_, words)| words.has(name))
+}
+
+/// Whether this library function waits for a thread or for work, which is no cost of its own.
+pub fn is_wait(location: Location) -> bool {
+    wait_of(location).is_some_and(|activity| !activity.is_blocked_outside())
+}
+
+fn wait_of(location: Location) -> Option<Activity> {
+    let key = table_name(location);
+    WAITS.iter().find(|(_, words)| words.has(&key)).map(|&(activity, _)| activity)
+}
+
+/// What the frames of every stack say about it.
+pub struct Activities {
+    /// Empty if no frame is a wait.
+    by_stack: Vec<Option<Activity>>,
+}
+
+impl Activities {
+    pub fn new(profile: &Profile, origins: &[Origin]) -> Self {
+        let only_running = profile.capture.clock == Some(Clock::Cpu);
+        let wait = |id: FrameId| {
+            let location = profile.frames.location(id);
+            if location.line == 0 && IDLE.has(location.name) {
+                return Some(Activity::Idle);
+            }
+            (origins[id.index()] != Origin::Own && !only_running).then(|| wait_of(location)).flatten()
+        };
+        let waits: Vec<_> = profile.frames.ids().map(wait).collect();
+        if waits.iter().all(Option::is_none) {
+            return Activities { by_stack: Vec::new() };
+        }
+        // The outermost wait tells its purpose (a sleep may be built on a futex), and own code below
+        // a wait is a callback that runs.
+        let step = |outer: Option<Activity>, frame: FrameId| {
+            outer.filter(|_| origins[frame.index()] != Origin::Own).or(waits[frame.index()])
+        };
+        Activities { by_stack: profile.stacks.fold(None, step) }
+    }
+
+    /// The frames decide; the reported state comes second.
+    pub fn of(&self, sample: Sample) -> Activity {
+        match (sample.state, self.by_stack.get(sample.stack.index()).copied().flatten()) {
+            (State::Observer, _) => Activity::Observing,
+            (_, Some(wait)) => wait,
+            (State::Blocked, None) => Activity::Blocked,
+            (State::Running | State::Unknown, None) => Activity::Running,
+        }
+    }
+}

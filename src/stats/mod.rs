@@ -1,0 +1,8 @@
+//! Intervals, speedups and tests of change: numbers in, numbers out.
+
+mod beta;
+mod interval;
+mod plan;
+
+pub use interval::{clopper_pearson, speedup};
+pub use plan::{chance_of_seeing_twice, samples_to_see_twice};
