@@ -1,1 +1,4 @@
 //! What stackfrac keeps on disk: recordings, rounds and configurations.
+
+pub mod config;
+pub mod recording;

@@ -1,0 +1,186 @@
+//! Takes the stacks of the threads that have run since the last pause.
+
+use super::task::{Look, Progress};
+use super::{GeneratedCode, Native};
+use crate::native::{AddressSpace, Cursor, Outcome, Registers, unwind_with};
+use crate::profile::State;
+use crate::record::memory::LiveMemory;
+use crate::record::{Process, Recorder};
+use nix::errno::Errno;
+use nix::unistd::Pid;
+use std::collections::BTreeSet;
+use std::io::ErrorKind;
+use std::time::{Duration, Instant};
+
+/// A thread on another processor stops within this time, which is less than sleeping and waking take.
+const SPIN: Duration = Duration::from_micros(60);
+/// How often threads that do not stop are checked for having blocked or died.
+const CHECK: Duration = Duration::from_millis(2);
+/// How long a pause waits for a thread that keeps running in the kernel or gets no processor.
+const PATIENCE: Duration = Duration::from_secs(2);
+/// How often a thread is read again because it woke while it was read.
+const ATTEMPTS: usize = 4;
+
+/// The addresses on a stack, innermost first.
+pub struct Walk {
+    pub addresses: Vec<u64>,
+    pub outcome: Outcome,
+}
+
+impl Walk {
+    pub fn from(cursor: Cursor, thread: Pid, space: &AddressSpace, code: &mut dyn GeneratedCode) -> Walk {
+        let (mut addresses, memory) = (Vec::with_capacity(64), &mut LiveMemory::of(thread));
+        let outcome =
+            unwind_with(space, cursor, memory, &mut addresses, &mut |at, memory| code.step(at, memory));
+        Walk { addresses, outcome }
+    }
+
+    /// Stands for a stack that could not be had, so that its time still counts.
+    fn lost() -> Walk {
+        Walk { addresses: Vec::new(), outcome: Outcome::CutOff }
+    }
+}
+
+#[derive(Default)]
+pub struct Captured {
+    /// With its progress, for a thread that stayed blocked.
+    pub taken: Vec<(Pid, Walk, State, Option<Progress>)>,
+    /// A thread that stackfrac was not allowed to read.
+    pub refused: Option<Pid>,
+}
+
+pub struct Capture<'a> {
+    native: &'a mut Native,
+    process: &'a mut Process,
+    recorder: &'a mut Recorder,
+    code: &'a mut dyn GeneratedCode,
+    /// Interrupted, and not yet stopped.
+    awaited: BTreeSet<Pid>,
+    has_fresh_mappings: bool,
+    result: Captured,
+}
+
+impl Capture<'_> {
+    pub fn take(
+        native: &mut Native,
+        threads: Vec<Pid>,
+        process: &mut Process,
+        recorder: &mut Recorder,
+        code: &mut dyn GeneratedCode,
+    ) -> Captured {
+        let (awaited, has_fresh_mappings, result) = Default::default();
+        let mut capture = Capture { native, process, recorder, code, awaited, has_fresh_mappings, result };
+        for thread in threads {
+            if capture.observe(thread) {
+                capture.interrupt(thread);
+            }
+            if !capture.awaited.is_empty() {
+                capture.collect_stops();
+            }
+        }
+        capture.await_stops();
+        capture.result
+    }
+
+    /// Takes a blocked thread's stack. True if the thread is running instead.
+    fn observe(&mut self, thread: Pid) -> bool {
+        for _ in 0..ATTEMPTS {
+            let task = &self.native.tasks[&thread];
+            let before = task.progress();
+            match task.look() {
+                Ok(Look::Running) => return true,
+                Ok(Look::Blocked(_)) if self.recorder.options.cpu_clock => {}
+                Ok(Look::Blocked(registers)) => {
+                    let walk = self.walk(thread, registers);
+                    if !self.stayed_blocked(thread, before, registers) {
+                        continue;
+                    }
+                    self.result.taken.push((thread, walk, State::Blocked, before));
+                }
+                Ok(Look::Leaving) => {}
+                Err(error) if error.kind() == ErrorKind::PermissionDenied => self.refuse(thread),
+                Err(_) => self.native.lost_a_task = true,
+            }
+            return false;
+        }
+        true
+    }
+
+    fn stayed_blocked(&self, thread: Pid, before: Option<Progress>, registers: Registers) -> bool {
+        let task = &self.native.tasks[&thread];
+        match before {
+            Some(_) => task.progress() == before,
+            None => matches!(task.look(), Ok(Look::Blocked(now)) if now == registers),
+        }
+    }
+
+    /// A thread that is leaving refuses too, but by then it has no memory.
+    fn refuse(&mut self, thread: Pid) {
+        if crate::record::process::status_field(thread, "VmSize").is_some() {
+            self.result.refused = Some(thread);
+        }
+    }
+
+    fn interrupt(&mut self, thread: Pid) {
+        match self.recorder.tracer.interrupt(thread) {
+            Ok(()) => drop(self.awaited.insert(thread)),
+            Err(Errno::ESRCH) => self.native.lost_a_task = true,
+            Err(_) => self.refuse(thread),
+        }
+        if self.result.refused == Some(thread) {
+            self.result.taken.push((thread, Walk::lost(), State::Running, None));
+        }
+        let start = Instant::now();
+        while self.awaited.contains(&thread) && start.elapsed() < SPIN {
+            self.collect_stops();
+        }
+    }
+
+    fn collect_stops(&mut self) {
+        while let Some(stop) = self.recorder.tracer.next_stop() {
+            if let Some(registers) = stop.registers
+                && self.awaited.remove(&stop.thread)
+            {
+                let walk = self.walk(stop.thread, registers);
+                self.result.taken.push((stop.thread, walk, State::Running, None));
+            }
+        }
+    }
+
+    /// An interrupted thread's stack cannot change, so the wait makes the pause late but not wrong.
+    fn await_stops(&mut self) {
+        let start = Instant::now();
+        let mut checked = start;
+        while !self.awaited.is_empty() && start.elapsed() < PATIENCE {
+            self.recorder.tracer.wait(CHECK);
+            self.collect_stops();
+            if checked.elapsed() >= CHECK {
+                self.give_up_on_blocked();
+                checked = Instant::now();
+            }
+        }
+        let lost = self.awaited.iter().map(|&thread| (thread, Walk::lost(), State::Running, None));
+        self.result.taken.extend(lost);
+    }
+
+    /// One that blocked beyond the reach of signals, in disk I/O or `vfork`, may not stop for long.
+    fn give_up_on_blocked(&mut self) {
+        for thread in self.awaited.clone() {
+            let is_running = matches!(self.native.tasks[&thread].look(), Ok(Look::Running));
+            self.collect_stops();
+            if !is_running && self.awaited.contains(&thread) && !self.observe(thread) {
+                self.awaited.remove(&thread);
+            }
+        }
+    }
+
+    fn walk(&mut self, thread: Pid, registers: Registers) -> Walk {
+        let cursor = Cursor { registers, interrupted: true };
+        let walk = Walk::from(cursor, thread, &self.native.space, self.code);
+        if walk.outcome != Outcome::Unmapped || std::mem::replace(&mut self.has_fresh_mappings, true) {
+            return walk;
+        }
+        self.process.tend_mappings_urgently();
+        Walk::from(cursor, thread, self.native.space(self.process, self.recorder), self.code)
+    }
+}
