@@ -1,0 +1,145 @@
+//! One set of stack, frame and function tables, as stacks.
+
+use super::addresses::Addresses;
+use super::document::*;
+use crate::profile::{Builder, Frame, FrameId, Frames, Location, StackId};
+use crate::read::json::{entry, url_as_path};
+use crate::read::{Fault, symbols};
+
+pub struct Tables<'a> {
+    document: &'a Document,
+    libraries: &'a [Library],
+    strings: &'a [String],
+    stacks: &'a StackTable,
+    frames: &'a FrameTable,
+    functions: &'a FuncTable,
+    resources: &'a ResourceTable,
+}
+
+/// What a row of the stack table stands for.
+#[derive(Clone, Copy, Default)]
+pub struct Row {
+    pub stack: StackId,
+    pub is_idle: bool,
+}
+
+impl<'a> Tables<'a> {
+    pub fn shared(document: &'a Document) -> Option<Self> {
+        let shared = &document.shared;
+        Some(Tables {
+            document,
+            libraries: &document.libs,
+            strings: &shared.string_array,
+            stacks: shared.stack_table.as_ref()?,
+            frames: &shared.frame_table,
+            functions: &shared.func_table,
+            resources: &shared.resource_table,
+        })
+    }
+
+    pub fn of_thread(document: &'a Document, thread: &'a Thread) -> Option<Self> {
+        Some(Tables {
+            document,
+            libraries: thread.libs.as_ref().unwrap_or(&document.libs),
+            strings: thread.string_array.as_ref().unwrap_or(&document.shared.string_array),
+            stacks: thread.stack_table.as_ref()?,
+            frames: &thread.frame_table,
+            functions: &thread.func_table,
+            resources: &thread.resource_table,
+        })
+    }
+
+    pub fn intern(&self, addresses: &mut Addresses, builder: &mut Builder) -> Result<Vec<Row>, Fault> {
+        let intern = |frame| self.intern_frame(frame, addresses, &mut builder.frames);
+        let frames: Vec<_> = (0..self.frames.func.len()).map(intern).collect::<Result<_, _>>()?;
+        let mut rows = Vec::with_capacity(self.stacks.frame.len());
+        for row in 0..self.stacks.frame.len() {
+            let caller = self.caller(row, &rows)?;
+            let frame = self.stacks.frame.required(row, "stack")?;
+            let push = |stack, &frame| builder.stacks.push(stack, frame);
+            let stack = entry(&frames, frame, "frame")?.iter().fold(caller.stack, push);
+            let category =
+                self.frames.category.get(frame).and_then(|index| self.document.meta.categories.get(index));
+            rows.push(Row {
+                stack,
+                is_idle: category.map_or(caller.is_idle, |category| category.name == "Idle"),
+            });
+        }
+        Ok(rows)
+    }
+
+    fn caller(&self, row: usize, earlier: &[Row]) -> Result<Row, Fault> {
+        let offset = self.stacks.prefix_offset.get(row).filter(|&offset| offset > 0);
+        let Some(caller) = offset.map(|offset| row.wrapping_sub(offset)).or(self.stacks.prefix.get(row))
+        else {
+            return Ok(Row::default());
+        };
+        earlier
+            .get(caller)
+            .copied()
+            .ok_or_else(|| Fault::new(format!("the caller of stack {row} does not come before it")))
+    }
+
+    /// The frames for a row, outermost first: none for a label, and several for an address at which
+    /// calls were inlined.
+    fn intern_frame(
+        &self,
+        row: usize,
+        addresses: &mut Addresses,
+        frames: &mut Frames,
+    ) -> Result<Vec<FrameId>, Fault> {
+        let function = self.frames.func.required(row, "frame")?;
+        let name = self.string(self.functions.name.required(function, "function")?)?;
+        if name == "(root)" {
+            return Ok(Vec::new());
+        }
+        let through_resource = || self.resources.lib.get(self.functions.resource.get(function)?);
+        let library = self.frames.lib.get(row).or_else(through_resource);
+        let library = library.map(|index| entry(self.libraries, index, "library")).transpose()?;
+        if let (Some(library), Some(address), true) =
+            (library, self.frames.address.get(row), name.starts_with("0x"))
+        {
+            return Ok(addresses.intern(library, address as u64, name, frames));
+        }
+        let generated = (&*self.file(function)?, self.functions.line_number.line(function));
+        let start = self.original(self.functions.original_location.get(function))?;
+        let (file, first_line) = start.as_ref().map_or(generated, |(file, line)| (file, *line));
+        let (name, module) = (&symbols::readable(name), library.map_or("", Library::module));
+        let function = frames.intern_function(Location { name, module, file, line: 0, first_line });
+        let place = self.original(self.frames.original_location.get(row))?;
+        let (file, line) =
+            place.as_ref().map_or((generated.0, self.frames.line.line(row)), |(file, line)| (file, *line));
+        let file = frames.intern_text(file);
+        Ok(vec![frames.intern_frame(Frame { function, file, line })])
+    }
+
+    fn file(&self, function: usize) -> Result<String, Fault> {
+        match (self.functions.source.get(function), self.functions.file_name.get(function)) {
+            (Some(source), _) => self.source(source),
+            (None, Some(name)) => self.string(name).map(url_as_path),
+            (None, None) => Ok(String::new()),
+        }
+    }
+
+    fn original(&self, location: Option<usize>) -> Result<Option<(String, u32)>, Fault> {
+        let table = &self.document.shared.source_location_table;
+        let Some((row, source)) = location.and_then(|row| Some((row, table.source.get(row)?))) else {
+            return Ok(None);
+        };
+        Ok(Some((self.source(source)?, table.line.line(row))))
+    }
+
+    fn source(&self, source: usize) -> Result<String, Fault> {
+        self.string(self.document.shared.sources.filename.required(source, "source")?).map(url_as_path)
+    }
+
+    fn string(&self, index: usize) -> Result<&'a str, Fault> {
+        entry(self.strings, index, "string").map(String::as_str)
+    }
+}
+
+impl Library {
+    pub fn module(&self) -> &str {
+        self.path.as_deref().filter(|path| !path.is_empty()).unwrap_or(&self.name)
+    }
+}
