@@ -71,13 +71,16 @@ impl Binary {
         comment.is_some_and(|comment| memchr::memmem::find(comment, b"rustc").is_some())
     }
 
-    /// The extent of each symbol in the symbol table that `wanted` accepts.
+    /// The extent of each symbol in either symbol table that `wanted` accepts.
     pub fn symbols(&self, wanted: impl Fn(&str) -> bool) -> Vec<(&str, Range<u64>)> {
         let elf = self.elf();
-        let extents = elf.symbols().filter_map(|symbol| {
-            let name = symbol.name().ok().filter(|name| wanted(name))?;
-            Some((name, symbol.address()..symbol.address().checked_add(symbol.size())?))
-        });
+        let extents =
+            elf.symbols().chain(elf.dynamic_symbols()).filter(|symbol| !symbol.is_undefined()).filter_map(
+                |symbol| {
+                    let name = symbol.name().ok().filter(|name| wanted(name))?;
+                    Some((name, symbol.address()..symbol.address().checked_add(symbol.size())?))
+                },
+            );
         extents.collect()
     }
 

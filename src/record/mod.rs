@@ -24,8 +24,10 @@ mod session;
 mod source;
 mod status;
 
+pub use status::is_in_foreground;
+
 use crate::store::recording::{Place, ThreadNumber};
-use native::{GeneratedCode, Native, RawStack};
+use native::{GeneratedCode, Native, RawFrame, RawStack, Walk};
 use process::Process;
 use recorder::Recorder;
 use source::{Launch, Runtime, Source};
@@ -93,6 +95,7 @@ pub enum Ending {
 pub struct Summary {
     pub ending: Ending,
     pub pauses: u64,
+    pub has_samples: bool,
     /// For how long collection was on.
     pub seconds: f64,
     /// They are in the recording too, but one without samples cannot be read.

@@ -67,6 +67,11 @@ impl Process {
         self.mappings.iter().filter_map(|mapping| mapping.path.file_name()?.to_str()).any(test)
     }
 
+    /// When it started, in clock ticks since boot.
+    pub fn started(&self) -> u64 {
+        self.identity.started
+    }
+
     pub fn threads(&self) -> io::Result<Vec<Pid>> {
         numbered_entries(&self.file("task"))
     }

@@ -34,6 +34,7 @@ pub struct Recorder {
     pub(super) tracer: Tracer,
     /// Whether a runtime's own binaries are among those sampled.
     pub(super) has_runtime: bool,
+    pub(super) has_samples: bool,
     pub(super) warnings: Vec<String>,
     notes: Vec<String>,
     start: (Instant, SystemTime),
@@ -55,6 +56,7 @@ impl Recorder {
             binaries: Binaries::default(),
             tracer,
             has_runtime: false,
+            has_samples: false,
             warnings: Vec::new(),
             notes: Vec::new(),
             start: (Instant::now(), SystemTime::now()),
@@ -141,6 +143,7 @@ impl Recorder {
     /// Adds a thread to every pause within a stretch of time, past or future. A thread's spans should
     /// not overlap each other or its samples.
     pub fn span(&mut self, time: Range<Duration>, thread: ThreadNumber, stack: StackId, state: State) {
+        self.has_samples = true;
         self.writer.lock().span(time, thread, stack, state);
     }
 
@@ -167,6 +170,7 @@ impl Recorder {
 
     /// Writes the samples since `begin_pause` as a pause at this time.
     pub(super) fn write_pause(&mut self, time: Duration) {
+        self.has_samples |= !self.pause.is_empty();
         self.writer.lock().pause(time, &self.pause);
     }
 

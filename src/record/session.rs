@@ -263,6 +263,12 @@ impl<'a> Session<'a> {
             ending = Ending::WriteFailed(error);
         }
         drop(writer);
-        Summary { ending, pauses: written, seconds: collected as f64 / 1e6, warnings: recorder.warnings }
+        Summary {
+            ending,
+            pauses: written,
+            has_samples: recorder.has_samples,
+            seconds: collected as f64 / 1e6,
+            warnings: recorder.warnings,
+        }
     }
 }

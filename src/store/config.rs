@@ -12,6 +12,7 @@
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 pub const FILE_NAME: &str = "stackfrac.toml";
@@ -27,10 +28,10 @@ pub enum CommandLine {
 }
 
 impl CommandLine {
-    pub fn words(&self) -> Vec<String> {
+    pub fn words(&self) -> Vec<OsString> {
         match self {
-            CommandLine::Shell(line) => ["sh", "-c", line].map(str::to_owned).into(),
-            CommandLine::Words(words) => words.clone(),
+            CommandLine::Shell(line) => ["sh", "-c", line].map(OsString::from).into(),
+            CommandLine::Words(words) => words.iter().map(OsString::from).collect(),
         }
     }
 }
@@ -65,14 +66,17 @@ pub struct Configurations {
 }
 
 impl Configurations {
-    /// Reads the file in a folder or the nearest above it, up to the top of its repository.
-    pub fn find(folder: &Path) -> Result<Configurations> {
+    /// The file in a folder or the nearest above it, up to the top of its repository.
+    pub fn find(folder: &Path) -> Result<PathBuf> {
         let mut folders = folder.ancestors();
         let top = folders.find(|folder| folder.join(FILE_NAME).exists() || folder.join(".git").exists());
         let Some(path) = top.map(|folder| folder.join(FILE_NAME)).filter(|path| path.exists()) else {
             bail!("there is no {FILE_NAME} in this folder or above it");
         };
-        refuse_a_strangers(&path)?;
+        refuse_a_strangers(&path).map(|()| path)
+    }
+
+    pub fn read(path: PathBuf) -> Result<Configurations> {
         let text = std::fs::read_to_string(&path).with_context(|| path.display().to_string())?;
         let by_name = toml::from_str(&text).with_context(|| path.display().to_string())?;
         Ok(Configurations { path, by_name })

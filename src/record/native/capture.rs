@@ -29,7 +29,11 @@ pub struct Walk {
 
 impl Walk {
     pub fn from(cursor: Cursor, thread: Pid, space: &AddressSpace, code: &mut dyn GeneratedCode) -> Walk {
-        let (mut addresses, memory) = (Vec::with_capacity(64), &mut LiveMemory::of(thread));
+        let memory = &mut LiveMemory::of(thread);
+        if let Some(walk) = code.walk(thread, cursor, space, memory) {
+            return walk;
+        }
+        let mut addresses = Vec::with_capacity(64);
         let outcome =
             unwind_with(space, cursor, memory, &mut addresses, &mut |at, memory| code.step(at, memory));
         Walk { addresses, outcome }

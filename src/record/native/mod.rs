@@ -10,6 +10,7 @@ mod tracer;
 #[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
 mod processor;
 
+pub use capture::Walk;
 pub use raw_stack::{GeneratedCode, RawFrame, RawStack};
 pub use tracer::{Tracer, peek};
 
@@ -17,7 +18,7 @@ use super::{Process, Recorder, Source, ThreadNumber, refusal};
 use crate::native::{AddressSpace, Binary, Cursor, Mapping, Outcome};
 use crate::profile::{StackId, State};
 use anyhow::{Result, anyhow};
-use capture::{Capture, Walk};
+use capture::Capture;
 use foldhash::HashMap;
 use nix::unistd::Pid;
 use std::collections::BTreeMap;

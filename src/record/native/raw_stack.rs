@@ -1,8 +1,10 @@
 //! A stack as addresses, and how a runtime gives names to those in code that it generated.
 
-use crate::native::{Cursor, Memory, Step};
+use super::Walk;
+use crate::native::{AddressSpace, Cursor, Memory, Step};
 use crate::profile::{Location, StackId, UNKNOWN};
 use crate::record::{Place, Recorder, ThreadNumber};
+use nix::unistd::Pid;
 
 pub struct RawFrame {
     /// An address within the statement being executed: in a caller, the return address less one.
@@ -33,6 +35,18 @@ impl RawStack {
 
 /// What a runtime adds to native stacks. `()` adds nothing.
 pub trait GeneratedCode {
+    /// Takes over the unwinding of a thread, while it is stopped or blocked. The addresses come back to
+    /// `name`, so those outside all mappings can be tokens of the runtime's own.
+    fn walk(
+        &mut self,
+        _thread: Pid,
+        _cursor: Cursor,
+        _space: &AddressSpace,
+        _memory: &mut dyn Memory,
+    ) -> Option<Walk> {
+        None
+    }
+
     /// Asked at each frame while the thread is stopped, so it must be quick. With `None`, the frame is
     /// unwound by its binary's tables, or else by its frame pointer.
     fn step(&mut self, _cursor: &Cursor, _memory: &mut dyn Memory) -> Option<Step> {

@@ -28,7 +28,8 @@ const M_WORDS: u64 = 32;
 const MAX_GOROUTINES: u64 = 20_000;
 
 /// Functions that call on the thread's stack, having saved the goroutine's place in its `g`.
-const SWITCHES: [&str; 3] = ["runtime.systemstack", "runtime.morestack", "runtime.asmcgocall"];
+const SWITCHES: [&str; 3] = ["runtime.systemstack", GROW, "runtime.asmcgocall"];
+const GROW: &str = "runtime.morestack";
 /// Functions that call the vDSO on the thread's stack and keep their frame pointer.
 const CLOCKS: [&str; 3] = ["runtime.nanotime1", "runtime.walltime", "time.now"];
 /// Functions that nothing called.
@@ -130,8 +131,11 @@ impl GeneratedCode for Scheduler {
             name if ROOTS.contains(&name) => Some(Step::End(Outcome::Whole)),
             name if CLOCKS.contains(&name) && !cursor.interrupted => Some(Step::FramePointer),
             name if SWITCHES.contains(&name) => {
-                let goroutine = running_on(self.thread_at(cursor.registers.sp, memory)?, memory)?;
-                saved_place(goroutine, memory).map(Step::Caller)
+                let thread = self.thread_at(cursor.registers.sp, memory);
+                let goroutine = thread.and_then(|m| saved_place(running_on(m, memory)?, memory));
+                // A goroutine that is preempted there leaves its thread behind in the scheduler.
+                let left = (name == GROW && !cursor.interrupted).then_some(Step::End(Outcome::Whole));
+                goroutine.map(Step::Caller).or(left)
             }
             _ => None,
         }
