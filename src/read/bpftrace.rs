@@ -104,7 +104,7 @@ impl Syntax for Bpftrace {
 
     /// `name`, with debug information `name+12@file:line`, or in perf mode `name+12 (module)`.
     fn location(frame: &str) -> Location<'_> {
-        let frame = frame.trim_start_matches("[inlined] ");
+        let frame = frame.trim_start_matches("[inlined] ").trim_end_matches(" (inlined)");
         let in_module = frame.strip_suffix(')').and_then(|rest| rest.rsplit_once(" ("));
         let in_module = in_module.filter(|(_, module)| module.starts_with(['/', '[', '.']));
         let (frame, module) = in_module.unwrap_or((frame, ""));

@@ -82,17 +82,23 @@ impl Gdb {
             self.unfinished = Some((number, indentation(line)));
             frame.clone_into(&mut self.frame);
             self.may_be_whole = may_end_frame(frame);
-        } else if let Some(typed) = text.strip_prefix("(gdb)") {
-            // With commands piped in, nothing is echoed and the output follows the prompt.
-            let typed = typed.trim_start_matches(" (gdb)").trim_start();
-            self.summary_is_due = false;
-            match typed.starts_with(|c: char| c.is_ascii_lowercase()) || typed.is_empty() {
-                true => native::command(typed, dump),
-                false if typed.starts_with("(gdb)") => {}
-                false => self.unpaged(typed, dump),
-            }
+        } else if text.starts_with("(gdb)") {
+            self.prompt(text, dump);
         } else {
             self.chatter(text.trim_start_matches("^C"), dump);
+        }
+    }
+
+    fn prompt(&mut self, mut text: &str, dump: &mut Dump) {
+        while let Some(rest) = text.strip_prefix("(gdb)") {
+            text = rest.trim_start();
+        }
+        self.summary_is_due = false;
+        // With commands piped in, nothing is echoed and the output follows the prompt.
+        let is_output = text.starts_with(|c: char| !c.is_ascii_lowercase());
+        native::command(if is_output { "" } else { text }, dump);
+        if is_output {
+            self.unpaged(text, dump);
         }
     }
 
@@ -257,6 +263,13 @@ mod tests {
              (gdb) thread apply all bt\nThread 1 (process 7):\n{stack}"
         );
         assert_eq!(pauses_in(&text), [["* main (a.c:9);f (a.c:1)"], ["*7 main (a.c:9);f (a.c:1)"]]);
+    }
+
+    #[test]
+    fn a_stop_counts_once_when_commands_are_piped_in() {
+        let stack = "(gdb) #0  f () at a.c:1\n#1  0x01 in main () at a.c:9\n";
+        let text = format!("Attaching to process 7\n{stack}(gdb) #0  f () at a.c:1\n(gdb) {stack}");
+        assert_eq!(pauses_in(&text.repeat(2)), [["* main (a.c:9);f (a.c:1)"]; 2]);
     }
 
     #[test]

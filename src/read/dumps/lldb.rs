@@ -75,7 +75,7 @@ fn name<'a>(function: &'a str, buffer: &'a mut String) -> &'a str {
     let open =
         function.match_indices('(').map(|(open, _)| open).find(|open| has_arguments(&function[open + 1..]));
     let (name, rest) = function.split_at(open.unwrap_or(function.len()));
-    let name = name.rsplit(" [inlined] ").next().unwrap_or(name);
+    let name = name.rsplit(" [inlined] ").next().unwrap_or(name).trim_start_matches("::");
     let lost = match rest {
         "" => return native::without_parameters(name),
         _ if name.ends_with("operator") => "()",
@@ -111,6 +111,7 @@ mod tests {
             ("app`f(s=(app`main at b.c:9:1)) at a.c:3 [inlined]", "f (a.c:3)"),
             ("app`Job::operator(this=0x01)() const at a.c:3", "Job::operator() (a.c:3)"),
             ("app`run(__closure=0x01)::'lambda'()::operator()() const", "run::'lambda'::operator()"),
+            ("app`::heartbeat() at a.c:3", "heartbeat (a.c:3)"),
             ("AppKit`-[NSApplication run] + 33", "-[NSApplication run]"),
             ("libz.so`___lldb_unnamed_symbol78 + 19", ""),
         ] {

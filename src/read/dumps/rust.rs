@@ -6,7 +6,7 @@
 //!    5:     0x55d0c0a1b2c3 - router::main::h0123456789abcdef
 //! ```
 
-use super::words::{after_address, indentation, leading_number, place};
+use super::words::{after_address, indentation, is_hex, leading_number, place};
 use super::*;
 use crate::profile::UNKNOWN;
 
@@ -16,7 +16,7 @@ pub const DIALECT: Dialect = Dialect {
         numbered_name(line).is_some_and(|(_, name)| name.contains("::") && !name.ends_with(char::is_numeric))
             || line == "stack backtrace:"
     },
-    parser: || Box::new(line),
+    parser: parser::<Rust>,
     review,
     native: true,
     depth_limit: None,
@@ -35,20 +35,27 @@ const CAPTURING: &[&str] = &[
     "__rustc::rust_begin_unwind",
 ];
 
-fn line(line: &str, dump: &mut Dump) {
-    let text = line.trim_start();
-    if let Some((number, name)) = numbered_name(text) {
-        if number == 0 {
-            dump.end_stack();
+#[derive(Default)]
+struct Rust {
+    name: String,
+}
+
+impl Parser for Rust {
+    fn line(&mut self, line: &str, dump: &mut Dump) {
+        let text = line.trim_start();
+        if let Some((number, name)) = numbered_name(text) {
+            if number == 0 {
+                dump.end_stack();
+            }
+            if number == 0 || dump.depth() > 0 {
+                dump.frame(symbol(name, &mut self.name));
+            }
+        } else if let Some(place) = text.strip_prefix("at ").and_then(place) {
+            dump.place(place);
+        } else if dump.depth() > 0 && indentation(line) >= 6 && text.contains("::") {
+            // The backtrace crate numbers only the first of the functions inlined at one address.
+            dump.frame(symbol(text.trim_start_matches("- "), &mut self.name));
         }
-        if number == 0 || dump.depth() > 0 {
-            dump.frame(symbol(name));
-        }
-    } else if let Some(place) = text.strip_prefix("at ").and_then(place) {
-        dump.place(place);
-    } else if dump.depth() > 0 && indentation(line) >= 6 && text.contains("::") {
-        // The backtrace crate numbers only the first of the functions inlined at one address.
-        dump.frame(symbol(text.trim_start_matches("- ")));
     }
 }
 
@@ -57,9 +64,17 @@ fn numbered_name(text: &str) -> Option<(usize, &str)> {
     Some((number, rest.strip_prefix(": ")?.trim_start()))
 }
 
-fn symbol(text: &str) -> Location<'_> {
+/// A full backtrace marks each crate with a hash, as in `std[e28293b1aa0f68bd]::rt`.
+fn symbol<'a>(text: &str, buffer: &'a mut String) -> Location<'a> {
     let name = after_address(text).map_or(text, |rest| rest.trim_start_matches("- "));
-    Location::named(if name == "<unknown>" { "" } else { name })
+    buffer.clear();
+    let mut pieces = name.split('[');
+    buffer.extend(pieces.next().filter(|&name| name != "<unknown>"));
+    for piece in pieces {
+        let after_hash = piece.split_once("]::").filter(|(hash, _)| hash.len() > 8 && is_hex(hash));
+        buffer.extend(after_hash.map_or(["[", piece], |(_, path)| ["::", path]));
+    }
+    Location::named(buffer)
 }
 
 fn review(stack: &mut Stack) {
@@ -92,7 +107,7 @@ mod tests {
     #[test]
     fn a_full_panic_loses_its_machinery_addresses_and_hashes() {
         let text = "stack backtrace:\n   0:     0x55d0 - std::backtrace_rs::backtrace::trace::h0123456789abcdef\n\
-                    \x20  1:     0x55d1 - core::panicking::panic_fmt::h0123456789abcdef\n\
+                    \x20  1:     0x55d1 - core[e28293b1aa0f68bd]::panicking::panic_fmt\n\
                     \x20  2:     0x55d2 - app::inner::h0123456789abcdef\n                 at /a.rs:3:5\n\
                     \x20                 app::outer::h0123456789abcdef\n   3:     0x55d3 - main\n";
         assert_eq!(pauses_in(text), [["* main;app::outer;app::inner (/a.rs:3)"]]);
