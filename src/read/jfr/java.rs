@@ -1,6 +1,4 @@
-//! Java methods as functions of a profile.
-
-use crate::profile::{Frames, FunctionId, Location};
+//! The names and files of Java methods, as a profile spells them.
 
 /// A method as the JVM names it. Empty text means unknown.
 #[derive(Debug, Default, Clone, Copy)]
@@ -10,7 +8,6 @@ pub struct JavaMethod<'a> {
     pub name: &'a str,
     /// The source file without its folder, which JFR does not record.
     pub file_name: &'a str,
-    pub module: &'a str,
 }
 
 impl JavaMethod<'_> {
@@ -20,14 +17,13 @@ impl JavaMethod<'_> {
         self.class.contains("$$Lambda") || self.class.starts_with("java/lang/invoke/LambdaForm$")
     }
 
-    /// The function `com.shop.Cart$Line.total`, in the file `com/shop/Cart.java`. Overloads are one
-    /// function, whose lines tell them apart.
-    pub fn intern(&self, frames: &mut Frames) -> FunctionId {
-        let name = format!("{}.{}", self.class.replace('/', "."), self.name);
-        frames.intern_function(Location { module: self.module, file: &self.file(), ..Location::named(&name) })
+    /// `com.shop.Cart$Line.total`. Overloads are one function, whose lines tell them apart.
+    pub fn full_name(&self) -> String {
+        format!("{}.{}", self.class.replace('/', "."), self.name)
     }
 
-    fn file(&self) -> String {
+    /// `com/shop/Cart.java`, guessed from the class where the file's name is not known.
+    pub fn file(&self) -> String {
         let (package, class) = self.class.split_at(self.class.rfind('/').map_or(0, |slash| slash + 1));
         if !self.file_name.is_empty() {
             return format!("{package}{}", self.file_name);

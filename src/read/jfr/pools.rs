@@ -79,7 +79,8 @@ fn function(method: Record, frames: &mut Frames) -> Option<FunctionId> {
     }
     let module = class.and_then(|class| class.follow("package")?.follow("module"));
     let module = module.map(|module| module.text("name")).unwrap_or_default();
-    let java =
-        JavaMethod { class: &class_name.replace('.', "/"), name: &name, file_name: "", module: &module };
-    (!java.is_linkage()).then(|| java.intern(frames))
+    let java = JavaMethod { class: &class_name.replace('.', "/"), name: &name, file_name: "" };
+    let (name, file) = (java.full_name(), java.file());
+    let location = Location { module: &module, file: &file, ..Location::named(&name) };
+    (!java.is_linkage()).then(|| frames.intern_function(location))
 }

@@ -3,11 +3,14 @@
 //!
 //! Samples hold code addresses. The events that name them come at the end, so stacks are named last.
 
+mod assembly;
 mod blocks;
 pub(crate) mod code;
 pub(crate) mod cursor;
 pub(crate) mod events;
-mod pdb;
+mod inlining;
+pub(crate) mod modules;
+pub(crate) mod pdb;
 #[cfg(test)]
 mod tests;
 mod universal;
@@ -19,8 +22,10 @@ use events::{Event, Provider, ThreadKey, read_events};
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
+use modules::list_pdbs;
+use pdb::Search;
 use std::io::BufReader;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use universal::SymbolMap;
 
 pub const FORMAT: Format = Format {
@@ -66,14 +71,14 @@ struct Process {
     code: CodeMap,
     symbols: SymbolMap,
     address_lists: IndexSet<Box<[u64]>, RandomState>,
-    frames: HashMap<u64, FrameId>,
+    frames: HashMap<u64, Vec<FrameId>>,
     stacks: HashMap<u32, StackId>,
 }
 
 #[derive(Default)]
 struct Reader {
     profile: Builder,
-    folder: Option<PathBuf>,
+    search: Search,
     processes: HashMap<u64, Process>,
     threads: HashMap<ThreadKey, ThreadId>,
     /// By sampler.
@@ -82,7 +87,7 @@ struct Reader {
 
 fn read(input: &mut Input) -> Result<Profile, Fault> {
     let (wanted, folder) = (input.event, input.path.and_then(Path::parent).map(Path::to_owned));
-    let mut reader = Reader { folder, ..Reader::default() };
+    let mut reader = Reader { search: Search { folder, root: None }, ..Reader::default() };
     read_events(BufReader::with_capacity(64 << 10, input), |event| reader.absorb(event))?;
 
     let mut samplers = vec![Sampler::Kernel, Sampler::Runtime];
@@ -99,7 +104,7 @@ fn read(input: &mut Input) -> Result<Profile, Fault> {
 
 impl Reader {
     fn absorb(&mut self, event: &Event) -> Option<()> {
-        let new_process = || Process { code: CodeMap::new(self.folder.clone()), ..Process::default() };
+        let new_process = || Process { code: CodeMap::new(self.search.clone()), ..Process::default() };
         let process = self.processes.entry(event.thread.process).or_insert_with(new_process);
         let (sampler, state) = match event.kind.provider {
             Provider::UniversalEvents if event.kind.name == "cpu" => (Sampler::Kernel, State::Running),
@@ -167,16 +172,10 @@ impl Reader {
                  later line. On Linux, `stackfrac record` does neither.",
             );
         }
-        let mut missing: Vec<_> =
-            self.processes.values().flat_map(|process| process.code.missing_pdbs()).collect();
-        missing.sort();
-        missing.dedup();
-        if !missing.is_empty() {
-            let more = if missing.len() > 3 { ", ..." } else { "" };
-            missing.truncate(3);
-            let names = missing.join(", ");
+        let missing = self.processes.values().flat_map(|process| process.code.modules.missing_pdbs());
+        if let Some(names) = list_pdbs(missing) {
             capture.note(format!(
-                "For lines, put the portable PDBs of the same build beside the trace: {names}{more}"
+                "For lines, put the portable PDBs of the same build beside the trace: {names}"
             ));
         }
         if self.profile.frames.function_ids().all(|function| self.profile.frames.name(function) == UNKNOWN) {
@@ -197,11 +196,14 @@ impl Process {
                 // The runtime's innermost address is a return address too: it stops threads at calls.
                 let is_return = depth > 0 || sampler == Sampler::Runtime;
                 let instruction = address.saturating_sub(is_return.into());
-                let frame = *self.frames.entry(instruction).or_insert_with(|| {
-                    let managed = self.code.locate(instruction).or_else(|| self.code.locate(address));
-                    profile.frames.intern_native(managed.unwrap_or_else(|| self.symbols.locate(instruction)))
+                let frames = self.frames.entry(instruction).or_insert_with(|| {
+                    let mut managed =
+                        [instruction, address].map(|address| self.code.locate(address)).into_iter();
+                    let found = managed.find(|frames| !frames.is_empty());
+                    let locations = found.unwrap_or_else(|| vec![self.symbols.locate(instruction)]);
+                    locations.into_iter().map(|location| profile.frames.intern(location)).collect()
                 });
-                stack = profile.stacks.push(stack, frame);
+                stack = frames.iter().fold(stack, |stack, &frame| profile.stacks.push(stack, frame));
             }
             stack
         })

@@ -8,6 +8,38 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use symbolic_ppdb::{PortablePdb, PortablePdbCache, PortablePdbCacheConverter};
 
+/// Where the files that a process named are looked for.
+#[derive(Debug, Default, Clone)]
+pub struct Search {
+    /// The first place to look.
+    pub folder: Option<PathBuf>,
+    /// The process's root folder, where that is not this one's.
+    pub root: Option<PathBuf>,
+}
+
+impl Search {
+    /// The files that may be `path`: in the folder, beside the assembly, or at the path itself.
+    fn files(
+        &self,
+        path: &str,
+        assembly: &str,
+        extensions: &'static [&str],
+    ) -> impl Iterator<Item = Vec<u8>> {
+        let name = file_name(path);
+        let in_root = |path: PathBuf| match &self.root {
+            Some(root) => root.join(path.strip_prefix("/").unwrap_or(&path)),
+            None => path,
+        };
+        let named = [Path::new(assembly).with_file_name(name), path.into()].map(in_root);
+        let paths = self.folder.as_ref().map(|folder| folder.join(name)).into_iter().chain(named);
+        paths.filter_map(move |path| read_local(path, extensions))
+    }
+
+    pub fn assemblies(&self, path: &str) -> impl Iterator<Item = Vec<u8>> {
+        self.files(path, path, &["dll", "exe"])
+    }
+}
+
 /// What the runtime says about an assembly's PDB. The paths may be those of another machine.
 #[derive(Debug, Default, Clone, PartialEq)]
 pub struct PdbReference {
@@ -20,25 +52,16 @@ pub struct PdbReference {
 pub struct Pdb(Vec<u8>);
 
 impl Pdb {
-    /// The PDB with the right signature: in `folder`, beside the assembly, where it was built, or
-    /// inside the assembly.
-    pub fn find(reference: &PdbReference, folder: Option<&Path>) -> Option<Pdb> {
-        let places = |path: &str| {
-            let name = file_name(path);
-            let beside_assembly = Path::new(&reference.assembly_path).with_file_name(name);
-            folder.map(|folder| folder.join(name)).into_iter().chain([beside_assembly, path.into()])
-        };
-        let matching = |bytes: Vec<u8>| Pdb::parse(&bytes, reference.signature);
-        places(&reference.build_path)
-            .filter_map(|path| read_local(path, &["pdb"]))
-            .find_map(matching)
-            .or_else(|| {
-                // The compiler records a bare file name for a PDB that it embeds.
-                let may_be_embedded = file_name(&reference.build_path) == reference.build_path;
-                let paths = places(&reference.assembly_path).filter(|_| may_be_embedded);
-                let assemblies = paths.filter_map(|path| read_local(path, &["dll", "exe"]));
-                assemblies.filter_map(|assembly| embedded(&assembly)).find_map(matching)
-            })
+    /// The PDB with the right signature, as a file of its own or inside the assembly.
+    pub fn find(reference: &PdbReference, search: &Search) -> Option<Pdb> {
+        let PdbReference { assembly_path, build_path, signature } = reference;
+        // The compiler records a bare file name for a PDB that it embeds.
+        let may_be_embedded = file_name(build_path) == build_path;
+        let assemblies = may_be_embedded.then(|| search.assemblies(assembly_path)).into_iter().flatten();
+        let files = search.files(build_path, assembly_path, &["pdb"]);
+        files
+            .chain(assemblies.filter_map(|assembly| embedded(&assembly)))
+            .find_map(|pdb| Pdb::parse(&pdb, *signature))
     }
 
     fn parse(bytes: &[u8], signature: [u8; 16]) -> Option<Pdb> {
@@ -55,6 +78,10 @@ impl Pdb {
         let row = token & 0xff_ffff;
         let found = PortablePdbCache::parse(&self.0).ok()?.lookup(row, il_offset)?;
         Some((found.file_name, found.line))
+    }
+
+    pub fn file(&self, token: u32) -> Option<&str> {
+        self.line(token, u32::MAX).map(|(file, _)| file)
     }
 }
 
