@@ -35,6 +35,9 @@ mod source;
 
 mod render;
 
+#[cfg(feature = "browse")]
+mod browse;
+
 #[doc(hidden)]
 pub mod cli;
 

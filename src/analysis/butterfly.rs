@@ -39,7 +39,7 @@ pub trait Walk {
     /// `from` is the branch that `places` belong to, or `None` at the focus.
     fn step(&self, from: Option<Subject>, places: &[Place]) -> Steps;
 
-    fn is_recursive(&self, _: Subject) -> bool {
+    fn is_recursive(&self, _: &Bud) -> bool {
         false
     }
 }
@@ -60,14 +60,14 @@ pub fn butterfly(counts: &Counts, target: &Target, most: usize, most_deeper: usi
         share: counts.share(counts.union(occurrences.iter().copied())),
         callers: grow(
             counts,
-            &Callers(counts),
+            &UntilFocus(Callers(counts), counts, target),
             occurrences.iter().map(outwards).collect(),
             most,
             most_deeper,
         ),
         callees: grow(
             counts,
-            &Callees(counts),
+            &UntilFocus(Callees(counts), counts, target),
             occurrences.into_iter().map(Place::at).collect(),
             most,
             most_deeper,
@@ -171,8 +171,28 @@ pub fn branch<W: Walk>(counts: &Counts, walk: &W, bud: &Bud, next: Vec<Branch>) 
     Branch {
         site: counts.describe(bud.subject),
         share: counts.share(bud.tally),
-        recursive: walk.is_recursive(bud.subject),
+        recursive: walk.is_recursive(bud),
         next: W::NEXT(next),
+    }
+}
+
+/// A walk that ends where it comes back to the focus. What lies beyond is on the first level already.
+struct UntilFocus<'a, W>(W, &'a Counts<'a>, &'a Target);
+
+impl<W: Walk> Walk for UntilFocus<'_, W> {
+    const NEXT: fn(Vec<Branch>) -> Next = W::NEXT;
+
+    fn step(&self, from: Option<Subject>, places: &[Place]) -> Steps {
+        let UntilFocus(walk, counts, target) = self;
+        let goes_on = |place: &&Place| {
+            from.is_none_or(|from| !target.has(from) && !target.enters(&counts.tree, place.cursor))
+        };
+        walk.step(from, &places.iter().filter(goes_on).copied().collect::<Vec<_>>())
+    }
+
+    fn is_recursive(&self, bud: &Bud) -> bool {
+        let UntilFocus(_, counts, target) = self;
+        target.has(bud.subject) || bud.places.iter().any(|place| target.enters(&counts.tree, place.cursor))
     }
 }
 

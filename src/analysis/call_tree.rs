@@ -1,6 +1,6 @@
 //! The call tree and its hot path, with each recursion group shown as one level.
 
-use super::butterfly::{Callees, Place, Steps, Walk, branch, buds, grow, own_below};
+use super::butterfly::{Bud, Callees, Place, Steps, Walk, branch, buds, grow, own_below};
 use super::{Branch, Counts, Next, Region, Subject};
 use crate::select::ROOT;
 use petgraph::algo::kosaraju_scc;
@@ -61,8 +61,8 @@ impl Walk for Folded<'_> {
         steps
     }
 
-    fn is_recursive(&self, subject: Subject) -> bool {
-        self.group(subject).is_some()
+    fn is_recursive(&self, bud: &Bud) -> bool {
+        self.group(bud.subject).is_some()
     }
 }
 

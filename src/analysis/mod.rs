@@ -4,6 +4,7 @@ mod butterfly;
 mod call_tree;
 mod counts;
 pub mod fixes;
+pub mod margin;
 mod query;
 pub mod raw;
 mod report;

@@ -236,7 +236,8 @@ pub struct Branch {
     /// The samples that hold the path.
     #[serde(flatten)]
     pub share: Share,
-    /// Whether it is in a group of functions that call each other, shown here as one level.
+    /// Whether it is recursive: in a butterfly it leads back to the focus, and in the call tree all
+    /// its depths are shown as one level.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub recursive: bool,
     /// The further steps.

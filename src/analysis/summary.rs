@@ -66,7 +66,10 @@ fn notes(counts: &Counts) -> Vec<String> {
     if counts.own.is_missing {
         notes.push("No own code was found, so library code is ranked. Name yours with --own.".into());
     }
-    let percent = |tally: Tally| format!("{:.1}%", 100.0 * counts.fraction(tally));
+    let percent = |tally: Tally| {
+        let percent = 100.0 * counts.fraction(tally);
+        format!("{percent:.*}%", usize::from(percent < 10.0))
+    };
     let is_named =
         |node: NodeId, name| tree.function(node).is_some_and(|function| frames.name(function) == name);
     let cut_off: Tally =

@@ -51,8 +51,20 @@ impl Target {
 
     #[inline]
     pub fn holds(&self, tree: &Tree, node: NodeId) -> bool {
-        self.is_site_of(tree, node)
-            || tree.function(node).is_some_and(|function| self.functions[function.index()])
+        self.is_site_of(tree, node) || self.enters(tree, node)
+    }
+
+    /// Whether a node is a call of one of the functions.
+    #[inline]
+    pub fn enters(&self, tree: &Tree, node: NodeId) -> bool {
+        tree.function(node).is_some_and(|function| self.functions[function.index()])
+    }
+
+    pub fn has(&self, subject: Subject) -> bool {
+        match subject {
+            Subject::Site(site) => self.sites[site.index()],
+            Subject::Function(function) => self.functions[function.index()],
+        }
     }
 
     /// Its outermost occurrences: one above each sample that holds it.

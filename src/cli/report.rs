@@ -2,6 +2,8 @@
 
 use super::{fraction, input, output};
 use crate::analysis::{Query, Question, View};
+#[cfg(feature = "browse")]
+use crate::browse::run as browse;
 use crate::render::labels::shell_word;
 use crate::render::{self, Page};
 use crate::select::Scope;
@@ -62,6 +64,9 @@ pub struct ReportArgs {
     /// Print one JSON object with every table
     #[arg(long, help_heading = OUTPUT)]
     pub json: bool,
+    /// Walk the fixes and butterflies in the terminal
+    #[arg(long, short, conflicts_with = "json", help_heading = OUTPUT)]
+    pub interactive: bool,
     /// Read source text from below this folder [default: the repository, else the current folder]
     #[arg(long, value_name = "DIR", help_heading = OUTPUT)]
     pub source_root: Option<PathBuf>,
@@ -163,6 +168,9 @@ pub fn run(paths: &[PathBuf], args: &ReportArgs) -> anyhow::Result<ExitCode> {
     let query = args.query()?;
     let question = Question::new(&query)?;
     let profile = input::load(paths, args.scope.event.as_deref())?;
+    if args.interactive {
+        return browse(&profile, &query).map(|()| ExitCode::SUCCESS);
+    }
     let counts = question.counts(&profile)?;
     let mut report = question.report(&counts)?;
     Sources::new(&profile, query.source_root.as_deref()).attach(report.sites_mut());
@@ -174,4 +182,9 @@ pub fn run(paths: &[PathBuf], args: &ReportArgs) -> anyhow::Result<ExitCode> {
         output::text(&page.text)?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+#[cfg(not(feature = "browse"))]
+fn browse(_: &crate::Profile, _: &Query) -> anyhow::Result<()> {
+    anyhow::bail!("this stackfrac was built without the `browse` feature. Use --focus or --html instead.")
 }

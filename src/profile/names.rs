@@ -72,7 +72,7 @@ fn push_parts<'a>(name: &'a str, parts: &mut Vec<&'a str>) {
         }
     };
     for (at, byte) in top_level(name) {
-        if at == start && name[at..].starts_with("operator") && is_cpp {
+        if at == start && name[at..].starts_with("operator") && (is_cpp || name.starts_with("operator(")) {
             return push_operator(&name[at..], parts);
         }
         match byte {

@@ -27,6 +27,8 @@ pub enum State {
     Running,
     /// Off the CPU for any reason: asleep, in I/O, or waiting for a lock.
     Blocked,
+    /// Known to wait for another thread: for a lock, a channel or the interpreter.
+    Waiting,
     /// Taking the dump. It is no cost of the program.
     Observer,
 }

@@ -1,6 +1,6 @@
 //! Names and places as short, harmless text.
 
-use crate::analysis::Site;
+use crate::analysis::{Site, Subject};
 use crate::profile::names;
 use std::borrow::Cow;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
@@ -49,6 +49,9 @@ pub fn function(site: &Site) -> String {
 pub fn call(site: &Site) -> String {
     match &site.callee {
         Some(callee) if site.source.is_none() => format!("{} → {}", function(site), names::short(callee)),
+        None if site.line.is_none() && matches!(site.subject, Some(Subject::Site(_))) => {
+            function(site) + " itself"
+        }
         _ => function(site),
     }
 }

@@ -193,10 +193,7 @@ pub fn butterfly(page: &mut Page, focus: &Butterfly, summary: &Summary) {
     }
     let speedup = speedup_cell(&focus.share, summary);
     if speedup.width() > 0 {
-        phrases.extend([
-            speedup,
-            Cell::plain(format!("{} if this time went away", figures::gain(summary.gain))),
-        ]);
+        phrases.extend([speedup, Cell::plain(format!("{} if this went away", figures::gain(summary.gain)))]);
     }
     if !phrases.is_empty() {
         page.phrases(&phrases, 0);

@@ -145,6 +145,7 @@ impl Activities {
             (State::Observer, _) => Activity::Observing,
             (_, Some(wait)) => wait,
             (State::Blocked, None) => Activity::Blocked,
+            (State::Waiting, None) => Activity::WaitingForThread,
             (State::Running | State::Unknown, None) => Activity::Running,
         }
     }

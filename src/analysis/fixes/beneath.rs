@@ -152,6 +152,15 @@ fn kinds(counts: &Counts, nodes: &[NodeId]) -> Votes<&'static str> {
 /// Python's bare function names say little without their module.
 fn library_name(counts: &Counts, function: FunctionId) -> String {
     let location = counts.profile.frames.function_location(function);
+    if location.name == crate::profile::UNKNOWN {
+        return location
+            .module
+            .rsplit(['/', '\\'])
+            .next()
+            .filter(|module| !module.is_empty())
+            .unwrap_or("code without symbols")
+            .to_owned();
+    }
     if location.file.ends_with(".py") && !location.name.contains('.') {
         table_name(location)
     } else {

@@ -39,8 +39,11 @@ pub fn chain(counts: &Counts, outline: &Outline, anchor: CallId) -> Chain {
         .chain(below.get(1..).and_then(<[_]>::last))
         .map(|&call| (call, Role::Callee));
     let weight = calls[lead].tally.weight;
-    let callers =
-        std::iter::successors(Some(lead), |&call| main_caller(outline, call, weight)).skip(1).take(2);
+    let callers = std::iter::successors(Some(lead), |&call| {
+        main_caller(outline, call, weight).filter(|_| calls[call].tally.weight >= NEARLY_ALL * weight)
+    })
+    .skip(1)
+    .take(2);
     let mut callers =
         callers.filter(|call| !below.contains(call) && *call != lead).map(|call| (call, Role::Caller));
     let mut others: Vec<_> = callees.next().into_iter().collect();
