@@ -87,6 +87,8 @@ pub struct StackTable {
     pub prefix: Column,
     /// How many rows back the caller is, or 0 at a root.
     pub prefix_offset: Column,
+    /// Before version 53, it overrides the frame's.
+    pub category: Column,
 }
 
 #[derive(Deserialize, Default)]

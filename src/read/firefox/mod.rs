@@ -101,7 +101,8 @@ fn choose_threads<'a>(
         "samples" if weights.all(|weight| weight.fract() == 0.0) => Unit::Samples,
         "samples" => Unit::Work("units".into()),
         "tracing-ms" => Unit::Milliseconds,
-        other => Unit::Other(other.into()),
+        "bytes" => Unit::Other(name.into()),
+        other => return Err(Fault::new(format!("the weightType {} is unknown", excerpt(other)))),
     };
     match capture.unit {
         Unit::Samples => capture.period = document.meta.interval.filter(|&ms| ms > 0.0).map(|ms| ms / 1e3),

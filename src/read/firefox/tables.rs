@@ -58,8 +58,8 @@ impl<'a> Tables<'a> {
             let frame = self.stacks.frame.required(row, "stack")?;
             let push = |stack, &frame| builder.stacks.push(stack, frame);
             let stack = entry(&frames, frame, "frame")?.iter().fold(caller.stack, push);
-            let category =
-                self.frames.category.get(frame).and_then(|index| self.document.meta.categories.get(index));
+            let category = self.stacks.category.get(row).or(self.frames.category.get(frame));
+            let category = category.and_then(|index| self.document.meta.categories.get(index));
             rows.push(Row {
                 stack,
                 is_idle: category.map_or(caller.is_idle, |category| category.name == "Idle"),

@@ -79,17 +79,20 @@ fn is_from_dotnet(document: &Document) -> bool {
 }
 
 fn dotnet_meaning(text: &str, builder: &mut Builder) -> Meaning {
-    let is_process = ["Process64 ", "Process32 ", "Process "].iter().any(|start| text.starts_with(start));
+    let is_label = ["Process64 ", "Process32 ", "Process ", "Thread (", "Activity "]
+        .iter()
+        .any(|start| text.starts_with(start));
     let (module, name) = match text {
         "CPU_TIME" => return Meaning::State(State::Running),
-        "BLOCKED_TIME" => return Meaning::State(State::Blocked),
+        "BLOCKED_TIME" | "AWAIT_TIME" => return Meaning::State(State::Blocked),
         // Native code and waiting look the same to the runtime.
         "UNMANAGED_CODE_TIME" => return Meaning::State(State::Unknown),
-        "(Non-Activities)" | "(Activities)" | "Threads" => return Meaning::Label,
-        _ if is_process || text.starts_with("Thread (") => return Meaning::Label,
+        "(Non-Activities)" | "(Activities)" | "Threads" | "STARTING TASK" => return Meaning::Label,
+        _ if is_label => return Meaning::Label,
         "BROKEN" => ("", CUT_OFF),
         _ => text.split_once('!').unwrap_or(("", text)),
     };
-    let (module, name) = (module.trim_matches('?'), if name == "?" { UNKNOWN } else { name });
+    let (module, name) =
+        (module.trim_matches('?').trim_end_matches(".il"), if name == "?" { UNKNOWN } else { name });
     Meaning::Frame(builder.frames.intern(Location { module, ..Location::named(name) }))
 }
