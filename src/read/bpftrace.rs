@@ -28,8 +28,15 @@ pub const FORMAT: Format = Format {
 /// The starts of the names of the functions through which Linux is entered, on x86-64 and arm64.
 /// Nothing else tells a kernel stack from one of user space.
 const KERNEL_ENTRIES: &[&str] = &[
-    "entry_SYSCALL",
-    "entry_SYSENTER",
+    "entry_SYS",
+    "entry_INT80",
+    "syscall_return_via_sysret",
+    "swapgs_restore_regs",
+    "common_interrupt_return",
+    "restore_regs_and_return_to_kernel",
+    "native_irq_return",
+    "error_entry",
+    "do_syscall_64",
     "asm_exc_",
     "asm_sysvec_",
     "asm_common_interrupt",

@@ -54,10 +54,13 @@ impl Found {
     }
 }
 
+/// An entry's stack, label and value.
+type Row = (StackId, ThreadId, u64);
+
 #[derive(Default)]
 struct Maps {
     builder: Builder,
-    entries: IndexMap<Box<[u8]>, Vec<(StackId, ThreadId, u64)>, RandomState>,
+    entries: IndexMap<Box<[u8]>, Vec<Row>, RandomState>,
 }
 
 #[derive(Default)]
@@ -115,7 +118,7 @@ pub fn read<S: Syntax + Default>(input: &mut Input) -> Result<Profile, Fault> {
     let names: Vec<_> = entries.keys().map(|name| text(name)).collect();
     let chosen = match names.iter().map(AsRef::as_ref).collect::<Vec<_>>().as_slice() {
         [] => return Err(Fault::new("it holds no stacks")),
-        [""] => 0,
+        ["" | "@"] => 0,
         names => choose_event(names, wanted, 0, &mut builder.capture)?,
     };
     for &(stack, thread, value) in &entries[chosen] {

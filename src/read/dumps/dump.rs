@@ -163,6 +163,10 @@ impl<'a> Dump<'a> {
         self.open.is_error = true;
     }
 
+    pub fn note(&mut self, note: &str) {
+        self.builder.capture.note(note);
+    }
+
     pub fn count_unreadable_frame(&mut self) {
         self.unreadable_frames += 1;
     }
@@ -182,11 +186,9 @@ impl<'a> Dump<'a> {
         if self.depth() == 0 {
             return;
         }
-        let Open { mut text, mut frames, .. } = {
-            let open = std::mem::take(&mut self.open);
-            self.add(&open);
-            open
-        };
+        let open = std::mem::take(&mut self.open);
+        self.add(&open);
+        let Open { mut text, mut frames, .. } = open;
         text.clear();
         frames.clear();
         self.open = Open { text, frames, ..Open::default() };

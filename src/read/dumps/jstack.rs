@@ -60,6 +60,10 @@ impl Parser for Jstack {
         } else if text.starts_with("Mounted virtual thread") {
             // The frames so far are the carrier's, and those of the work follow.
             dump.truncate(0);
+        } else if text.starts_with("Carrying virtual thread") {
+            dump.note(
+                "This dump leaves out virtual threads: `jcmd PID Thread.dump_to_file FILE` lists them all.",
+            );
         } else if text == "..." {
             dump.cut_off();
         } else if text.starts_with("Found one Java-level deadlock") {
@@ -184,6 +188,14 @@ mod tests {
         let observer =
             "30 Attach Listener Observer jdk.internal.vm.ThreadDumper.dumpThread (ThreadDumper.java:1)";
         assert_eq!(pauses_in(text), [["21 shop.Cart.total (Cart.java:44)", observer]]);
+    }
+
+    #[test]
+    fn a_carrier_stands_for_its_virtual_thread_and_the_others_are_said_to_be_missing() {
+        let text = "\"pool\" #22 daemon\n   Carrying virtual thread #21\n\tat vm.Continuation.run(C.java:1)\n\
+                    \x20  Mounted virtual thread #21\n\tat shop.A.f(A.java:1)\n";
+        assert_eq!(pauses_in(text), [["22 pool shop.A.f (A.java:1)"]]);
+        assert!(read_bytes(text.as_bytes()).unwrap().capture.notes[0].contains("dump_to_file"));
     }
 
     #[test]
