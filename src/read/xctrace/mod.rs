@@ -110,7 +110,7 @@ impl Visitor for Export {
                 return Err(Fault::new(
                     "the stacks are bare addresses, as older versions of Xcode export them",
                 )
-                .next_step("Export the trace again with Xcode 14.3 or later."));
+                .next_step("Export the trace again with Xcode 15 or later."));
             }
             _ => {
                 let value = self.values.start(element, &mut self.builder)?;

@@ -38,6 +38,13 @@ fn references_give_what_their_ids_gave() {
 }
 
 #[test]
+fn frames_may_stand_directly_in_a_tagged_backtrace() {
+    let direct = ROWS.replacen("<backtrace id=\"6\">", "", 1).replacen("</backtrace>", "", 1);
+    let lines = |rows| profile(&[("time-profile", rows)]).folded_lines();
+    assert_eq!(lines(&direct), lines(ROWS));
+}
+
+#[test]
 fn uneven_weights_are_times_or_cycles_and_not_samples() {
     let rows = format!("{ROWS}<row><weight id='20'>500000</weight></row>");
     let timed = profile(&[("time-profile", &rows)]);
