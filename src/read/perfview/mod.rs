@@ -103,7 +103,7 @@ impl Visitor for Source {
             "Sample" => {
                 let node = match element.get("StackID") {
                     Some(_) => self.resolve(id("StackID")?)?,
-                    None => self.stacks.spelled_out(xml::unescape(element.text).lines()),
+                    None => self.stacks.spelled_out(xml::unescape(element.text).split(['\r', '\n'])),
                 };
                 let number = |key| element.get(key).map(|text| parse(key, text)).transpose();
                 self.stacks.add_sample(node, number("Time")?, number("Metric")?)?;

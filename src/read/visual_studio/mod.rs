@@ -76,10 +76,9 @@ fn complete_the_run(view: &mut View) {
         view.push(Sample::of(StackId::EMPTY), run - listed);
     }
     if run > 1.005 * listed {
-        let share = listed * 100.0 / run;
-        let note = format!(
-            "The rows account for {share:.0}% of the run. The rest is in the total, under no function."
-        );
+        let share = 100.0 - listed * 100.0 / run;
+        let note =
+            format!("The total is the whole run, of which {share:.0}% is the self time of rows left out.");
         view.builder.capture.note(note);
     }
 }

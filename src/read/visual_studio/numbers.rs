@@ -59,7 +59,7 @@ pub fn index(text: &str) -> Result<u32, Fault> {
 }
 
 fn not_a_number(text: &str) -> Fault {
-    match text.starts_with(['-', '+']) {
+    match text.strip_prefix(['-', '+']).is_some_and(|rest| readings(rest) != [None; 2]) {
         true => Fault::new(format!("{} has a sign, as in a comparison of two reports", excerpt(text)))
             .next_step("Give the two reports themselves: stackfrac BEFORE --compare AFTER."),
         false => Fault::new(format!("{} stands where a count or a time should", excerpt(text))),

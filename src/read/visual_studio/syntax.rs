@@ -22,7 +22,7 @@ pub struct Header<'a> {
 
 pub fn find_header(text: &str) -> Option<Header<'_>> {
     let mut body = text;
-    for (line, number) in text.split_inclusive('\n').zip(1..).take(MOST_LINES_TO_HEADER) {
+    for (line, number) in text.split_inclusive(line_ending(text)).zip(1..).take(MOST_LINES_TO_HEADER) {
         body = &body[line.len()..];
         let lower =
             Some(line).filter(|line| line.len() < MOST_HEADER_BYTES).unwrap_or_default().to_lowercase();
@@ -45,9 +45,17 @@ pub fn find_header(text: &str) -> Option<Header<'_>> {
     None
 }
 
+/// Spreadsheets on a Mac can end lines with a bare carriage return.
+fn line_ending(text: &str) -> char {
+    if text.contains('\n') { '\n' } else { '\r' }
+}
+
 pub fn read_text(input: &mut Input) -> Result<View, Fault> {
     let bytes = input.read_whole()?;
-    let text = text(&bytes);
+    let mut text = text(&bytes);
+    if line_ending(&text) == '\r' {
+        text = text.replace('\r', "\n").into();
+    }
     let header = find_header(&text).ok_or_else(|| Fault::new("the table has no header"))?;
     let view = ViewReader::new(&header.titles, input.event);
     let mut view = view.map_err(|fault| fault.at(Position::Line(header.line)))?;
@@ -75,7 +83,8 @@ pub fn read_text(input: &mut Input) -> Result<View, Fault> {
 
 fn add_row(view: &mut ViewReader, titles: &[String], cells: &[&str], line: u64) -> Result<(), Fault> {
     let is_rule = |cell: &&str| cell.chars().all(|c| matches!(c, '-' | ':') || c.is_whitespace());
-    if cells.iter().all(is_rule) || cells.iter().eq(titles) {
+    let is_fence = matches!(cells, [only] if only.starts_with("```"));
+    if cells.iter().all(is_rule) || is_fence || cells.iter().eq(titles) {
         return Ok(());
     }
     // Lines end with a separator, which spreadsheets drop or repeat.

@@ -31,7 +31,14 @@ fn a_call_tree_reads_alike_however_it_was_saved() {
         <CallTree Level="1" FunctionName="main" InclSamples="3,000" ExclSamples="500" ModuleName="shop.exe" />
         <CallTree Level="2" FunctionName="Walk&lt;int,int&gt;" InclSamples="1500" ExclSamples="1500" />
         <CallTree Level="2" FunctionName="[ntdll.dll]" InclSamples="1000" ExclSamples="1000" /></PerformanceReport>"#;
-    for text in [TREE, german, &german.replace(';', "\t"), xml] {
+    for text in [
+        TREE,
+        &format!("```csv\n{TREE}```"),
+        &TREE.replace('\n', "\r"),
+        german,
+        &german.replace(';', "\t"),
+        xml,
+    ] {
         let profile = profile(text);
         assert_eq!(profile.folded_lines(), TREE_LINES);
         assert_eq!((&profile.capture.unit, profile.warnings()), (&Unit::Samples, &[][..]));

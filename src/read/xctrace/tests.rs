@@ -45,6 +45,12 @@ fn frames_may_stand_directly_in_a_tagged_backtrace() {
 }
 
 #[test]
+fn a_huge_id_is_found_and_takes_no_room() {
+    let rows = ROWS.replace("\"11\"", "\"4000000000\"");
+    assert_eq!(profile(&[("time-profile", &rows)]).folded_lines()[2], "main (a.c:9) 1");
+}
+
+#[test]
 fn uneven_weights_are_times_or_cycles_and_not_samples() {
     let rows = format!("{ROWS}<row><weight id='20'>500000</weight></row>");
     let timed = profile(&[("time-profile", &rows)]);

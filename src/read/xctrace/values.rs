@@ -24,9 +24,7 @@ type Parse = fn(&Element, &mut Builder) -> Result<Value, Fault>;
 
 #[derive(Default)]
 pub struct Values {
-    known: HashMap<Id, Value>,
-    /// Nearly every row has a new time that is never referred to, so these are only listed. Ids rise.
-    times: Vec<(Id, f64)>,
+    known: ById,
     /// The ids of the elements being read, whose values are known only at their ends.
     open_tagged: Option<Id>,
     open_stack: Option<Id>,
@@ -63,12 +61,12 @@ impl Values {
         let value = if let Some(id) = element.get("ref") {
             let missing =
                 || Fault::new(format!("<{}> refers to id {id}, which no earlier one has", element.name));
-            self.get(number(id)?).ok_or_else(missing)?
+            self.known.get(number(id)?).ok_or_else(missing)?
         } else {
             // An export's ids start at 1.
             let id = element.get("id").map_or(Ok(0), number)?;
             let Some(parse) = parse else { return Ok(self.open(id, element)) };
-            self.remember(id, parse(element, builder)?)
+            self.known.insert(id, parse(element, builder)?)
         };
         match value {
             Value::Frame(frame) => self.frames.push(frame),
@@ -104,7 +102,7 @@ impl Values {
                 let id = self.open_frame.take()?;
                 let frame = self.intern_frame(builder);
                 self.frames.push(frame);
-                return Some(self.remember(id, Value::Frame(frame)));
+                return Some(self.known.insert(id, Value::Frame(frame)));
             }
             "backtrace" => self.open_stack.take()?,
             "tagged-backtrace" => self.open_tagged.take()?,
@@ -113,7 +111,7 @@ impl Values {
         if !self.frames.is_empty() {
             self.last_stack = builder.stacks.intern(self.frames.drain(..).rev());
         }
-        Some(self.remember(id, Value::Stack(self.last_stack)))
+        Some(self.known.insert(id, Value::Stack(self.last_stack)))
     }
 
     fn intern_frame(&self, builder: &mut Builder) -> FrameId {
@@ -129,22 +127,31 @@ impl Values {
             first_line: 0,
         })
     }
+}
 
-    fn remember(&mut self, id: Id, value: Value) -> Value {
-        match value {
-            Value::Seconds(time) if self.times.last().is_none_or(|&(last, _)| last < id) => {
-                self.times.push((id, time));
-            }
-            _ => drop(self.known.insert(id, value)),
+/// Ids count up from 1, so they index a list. Only an export that was edited has large gaps.
+#[derive(Default)]
+struct ById {
+    listed: Vec<Option<Value>>,
+    beyond: HashMap<Id, Value>,
+    count: usize,
+}
+
+impl ById {
+    fn insert(&mut self, id: Id, value: Value) -> Value {
+        self.count += 1;
+        let index = id as usize;
+        if index < 4 * self.count {
+            self.listed.resize(self.listed.len().max(index + 1), None);
+            self.listed[index] = Some(value);
+        } else {
+            self.beyond.insert(id, value);
         }
         value
     }
 
     fn get(&self, id: Id) -> Option<Value> {
-        self.known.get(&id).copied().or_else(|| {
-            let row = self.times.binary_search_by_key(&id, |&(id, _)| id).ok()?;
-            Some(Value::Seconds(self.times[row].1))
-        })
+        self.listed.get(id as usize).copied().flatten().or_else(|| self.beyond.get(&id).copied())
     }
 }
 
