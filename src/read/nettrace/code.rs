@@ -133,7 +133,8 @@ impl CodeMap {
         let native = (address - start) as u32;
         let passed = body.offsets.partition_point(|&(from, _)| from <= native);
         let compiled = (body.method, body.offsets[..passed].last().map(|&(_, il)| il));
-        let chain = body.inlining.at(native).chain([compiled]);
+        let call_offset = |caller, inlined: &[u64], callee| self.modules.call_offset(caller, inlined, callee);
+        let chain = body.inlining.at(native, call_offset).chain([compiled]);
         let mut frames: Vec<_> = chain.filter_map(|(method, il)| self.modules.location(method, il)).collect();
         frames.reverse();
         frames

@@ -1,6 +1,6 @@
 //! The assemblies of a process and their methods, by the runtime's ids for them.
 
-use super::assembly::MethodNames;
+use super::assembly::Assembly;
 use super::cursor::Cursor;
 use super::pdb::{Pdb, PdbReference, Search, file_name};
 use crate::profile::Location;
@@ -20,7 +20,7 @@ struct Module {
     name: String,
     reference: PdbReference,
     pdb: OnceCell<Option<Pdb>>,
-    method_names: OnceCell<Option<MethodNames>>,
+    assembly: OnceCell<Option<Assembly>>,
 }
 
 /// Several kinds of event each tell part of this. An id or token of 0 is unknown.
@@ -46,8 +46,7 @@ impl Modules {
         let (signature, _age, build_path) = (payload.array()?, payload.u32()?, payload.wide_text()?);
         let name = file_name(&assembly_path).trim_end_matches(".dll").trim_end_matches(".exe").to_owned();
         let reference = PdbReference { assembly_path, build_path, signature };
-        self.modules
-            .insert(id, Module { name, reference, pdb: OnceCell::new(), method_names: OnceCell::new() });
+        self.modules.insert(id, Module { name, reference, pdb: OnceCell::new(), assembly: OnceCell::new() });
         Some(())
     }
 
@@ -86,21 +85,44 @@ impl Modules {
     /// A method at an IL offset. Without one it has no line, but a file if its PDB is at hand.
     pub fn location(&self, method: u64, il_offset: Option<u32>) -> Option<Location<'_>> {
         let method = self.methods.get(&method)?;
-        let owner = self.types.get(&method.owner);
-        let module = self.modules.get(&method.module).or_else(|| self.modules.get(&owner?.0));
-        let Some(module) = module else { return Some(Location::named(method.name.get()?)) };
+        let Some(module) = self.module(method) else { return Some(Location::named(method.name.get()?)) };
         let name = match method.name.get() {
             Some(name) => name,
             None => {
-                let name = full_name(&owner?.1, module.method_names(&self.search)?.get(method.token)?);
+                let name = full_name(
+                    &self.types.get(&method.owner)?.1,
+                    module.assembly(&self.search)?.name(method.token)?,
+                );
                 method.name.get_or_init(|| name)
             }
         };
-        let pdb = module.pdb.get_or_init(|| Pdb::find(&module.reference, &self.search)).as_ref();
+        let pdb = module.pdb(&self.search);
         let file = pdb.and_then(|pdb| pdb.file(method.token)).unwrap_or_default();
         let line = pdb.zip(il_offset).and_then(|(pdb, offset)| pdb.line(method.token, offset));
         let (file, line) = line.unwrap_or((file, 0));
         Some(Location { name, module: &module.name, file, line, first_line: 0 })
+    }
+
+    /// The IL offset of the call that inlined `callee`, where the caller's code leaves no doubt: all
+    /// its calls of that name are on one line, or each was inlined, in order. `inlined` has all that
+    /// were inlined into it, and `callee` is an index there.
+    pub fn call_offset(&self, caller: u64, inlined: &[u64], callee: usize) -> Option<u32> {
+        let caller = self.methods.get(&caller)?;
+        let module = self.module(caller)?;
+        let (pdb, assembly) = (module.pdb(&self.search)?, module.assembly(&self.search)?);
+        let name_of = |&method: &u64| self.location(method, None).map(|location| own_name(location.name));
+        let name = name_of(inlined.get(callee)?)?;
+        let calls = assembly.calls(caller.token, name);
+        let line = |&call: &u32| pdb.line(caller.token, call);
+        if calls.iter().all(|call| line(call) == line(&calls[0])) {
+            return calls.first().copied();
+        }
+        let count = |methods: &[u64]| methods.iter().filter(|method| name_of(method) == Some(name)).count();
+        (count(inlined) == calls.len()).then(|| calls[count(&inlined[..callee])])
+    }
+
+    fn module(&self, method: &Method) -> Option<&Module> {
+        self.modules.get(&method.module).or_else(|| self.modules.get(&self.types.get(&method.owner)?.0))
     }
 
     /// The PDBs that `location` looked for in vain, apart from those of .NET itself.
@@ -112,12 +134,16 @@ impl Modules {
 }
 
 impl Module {
+    fn pdb(&self, search: &Search) -> Option<&Pdb> {
+        self.pdb.get_or_init(|| Pdb::find(&self.reference, search)).as_ref()
+    }
+
     /// The assembly must be the build that ran, which holds its PDB's signature.
-    fn method_names(&self, search: &Search) -> Option<&MethodNames> {
+    fn assembly(&self, search: &Search) -> Option<&Assembly> {
         let PdbReference { assembly_path, signature, .. } = &self.reference;
         let is_same_build = |assembly: &Vec<u8>| memchr::memmem::find(assembly, signature).is_some();
-        let read = || MethodNames::read(&search.assemblies(assembly_path).find(is_same_build)?);
-        self.method_names.get_or_init(read).as_ref()
+        let read = || Assembly::read(search.assemblies(assembly_path).find(is_same_build)?);
+        self.assembly.get_or_init(read).as_ref()
     }
 }
 
@@ -125,6 +151,12 @@ impl Module {
 fn full_name(type_name: &str, name: &str) -> String {
     let type_name = type_name.split('[').next().unwrap_or(type_name);
     if type_name.is_empty() { name.to_owned() } else { format!("{type_name}.{name}") }
+}
+
+/// A full name without its type. A constructor's own name is `.ctor`.
+fn own_name(name: &str) -> &str {
+    let dot = name.rfind("..").or(name.rfind('.'));
+    &name[dot.map_or(0, |dot| dot + 1)..]
 }
 
 /// The first few of some missing PDBs, for a note.

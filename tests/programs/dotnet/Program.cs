@@ -1,10 +1,11 @@
-// Spends 60% and 15% of its time in two calls of one small method, and 25% asleep.
+// Programs whose split of time is known.
 //
-//   Split seconds 3    keeps to those shares by the clock, however busy the machine is
-//   Split rounds 200   does a fixed amount of work, for benchmarks
+//   Split seconds 3    60% and 15% in two calls of one method, and 25% asleep; prints what it measured
+//   Split rounds 150   a fixed amount of work, four fifths in one of two calls that are inlined
 
 using System;
 using System.Diagnostics;
+using System.Runtime.CompilerServices;
 using System.Threading;
 
 namespace Split;
@@ -13,54 +14,68 @@ public static class Program
 {
     private static ulong state = 1;
 
-    private static ulong Mix(ulong value)
-    {
-        value ^= value << 13;
-        value ^= value >> 7;
-        return value ^ (value << 17);
-    }
-
+    // It calls nothing, so once optimised it has no frame of its own.
+    [MethodImpl(MethodImplOptions.NoInlining)]
     private static void Compute(int steps)
     {
         ulong value = state;
         for (int step = 0; step < steps; step++)
-            value = Mix(value);
+        {
+            value ^= value << 13;
+            value ^= value >> 7;
+            value ^= value << 17;
+        }
         state = value;
     }
 
-    private static void ComputeUntil(Stopwatch watch, int milliseconds)
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private static void ComputeInlined(int steps) => Compute(steps);
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private static void Step()
     {
-        while (watch.ElapsedMilliseconds < milliseconds)
-            Compute(20_000);
+        ComputeInlined(400); // four fifths
+        ComputeInlined(100); // one fifth
     }
 
-    private static void TimedRound()
+    // Its loop runs for so long that the runtime replaces the method in the middle of the call.
+    private static void RunRounds(int rounds)
+    {
+        for (int step = 0; step < rounds * 20_000; step++)
+            Step();
+    }
+
+    private static TimeSpan ComputeFor(int milliseconds)
     {
         Stopwatch watch = Stopwatch.StartNew();
-        ComputeUntil(watch, 120); // large
-        ComputeUntil(watch, 150); // small
-        Thread.Sleep(50); // asleep
+        while (watch.ElapsedMilliseconds < milliseconds)
+            Compute(20_000);
+        return watch.Elapsed;
     }
 
-    private static void FixedRound()
+    private static void SplitFor(int seconds)
     {
-        Compute(8_000_000); // four fifths
-        Compute(2_000_000); // one fifth
+        Stopwatch watch = Stopwatch.StartNew();
+        TimeSpan large = default, small = default;
+        for (int round = 0; round < 5 * seconds; round++)
+        {
+            large += ComputeFor(120); // large
+            small += ComputeFor(30); // small
+            Thread.Sleep(50); // asleep
+        }
+        Report(large / watch.Elapsed, small / watch.Elapsed);
     }
+
+    private static void Report(double large, double small) =>
+        Console.WriteLine($"large {large}\nsmall {small}\nasleep {1 - large - small}");
 
     public static void Main(string[] arguments)
     {
         int amount = int.Parse(arguments[1]);
-        Console.WriteLine("ready");
+        Console.WriteLine($"ready {Environment.ProcessId}");
         if (arguments[0] == "seconds")
-        {
-            for (int round = 0; round < 5 * amount; round++)
-                TimedRound();
-        }
+            SplitFor(amount);
         else
-        {
-            for (int round = 0; round < amount; round++)
-                FixedRound();
-        }
+            RunRounds(amount); // all rounds
     }
 }

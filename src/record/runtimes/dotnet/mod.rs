@@ -1,0 +1,127 @@
+//! .NET. Threads are stopped wherever they are, as native ones are; the runtime's own sampler waits
+//! for safe points, which moves costs to other lines. The runtime only supplies the names.
+
+mod functions;
+mod naming;
+mod session;
+mod unwind;
+
+use super::jvm::inner_id;
+use crate::native::{Cursor, Memory, Step};
+use crate::profile::StackId;
+use crate::read::nettrace::code::CodeMap;
+use crate::read::nettrace::modules::list_pdbs;
+use crate::read::nettrace::pdb::Search;
+use crate::record::process::Fate;
+use crate::record::{
+    GeneratedCode, Launch, Native, Process, RawStack, Recorder, Runtime, Source, ThreadNumber,
+};
+use anyhow::{Context, Result, ensure};
+use naming::Places;
+use session::Session;
+use std::path::Path;
+use unwind::Unwinder;
+
+pub const RUNTIME: Runtime = Runtime {
+    name: ".NET",
+    prepare,
+    recognise: |process| process.has_loaded(|name| name == "libcoreclr.so"),
+    attach,
+};
+
+/// Makes the JIT record which inlined method each stretch of code came from.
+const INLINING_RECORDED: &str = "DOTNET_RichDebugInfo";
+const INLINING_OFF: &str = "DOTNET_JitNoInline";
+
+struct Dotnet {
+    native: Native,
+    code: ManagedCode,
+    session: Session,
+    /// Whether calls are inlined and nothing says where.
+    hides_inlining: bool,
+}
+
+#[derive(Default)]
+struct ManagedCode {
+    unwinder: Unwinder,
+    places: Places,
+}
+
+fn prepare(launch: &mut Launch) -> Result<()> {
+    launch.command.env(if launch.options.no_inline { INLINING_OFF } else { INLINING_RECORDED }, "1");
+    Ok(())
+}
+
+fn attach(process: &mut Process, _: &mut Recorder) -> Result<Option<Box<dyn Source>>> {
+    let environment = std::fs::read(process.file("environ")).context("its environment cannot be read")?;
+    let environment = String::from_utf8_lossy(&environment);
+    let variable =
+        |name: &str| environment.split('\0').find_map(|entry| entry.strip_prefix(name)?.strip_prefix('='));
+    for switch in ["DOTNET_EnableDiagnostics", "DOTNET_EnableDiagnostics_IPC", "COMPlus_EnableDiagnostics"] {
+        ensure!(variable(switch) != Some("0"), "it runs with {switch}=0, so it names no methods. Unset that");
+    }
+    let folder = Path::new(variable("TMPDIR").filter(|folder| !folder.is_empty()).unwrap_or("/tmp"));
+    let socket =
+        folder.join(format!("dotnet-diagnostic-{}-{}-socket", inner_id(process.pid), process.started()));
+    let is_on = |name| variable(name) == Some("1");
+    let code = CodeMap::new(Search { folder: None, root: Some(process.file("root")) });
+    Ok(Some(Box::new(Dotnet {
+        native: Native::new(process),
+        code: ManagedCode::default(),
+        session: Session::start(process.outside(&socket), code, is_on(INLINING_RECORDED)),
+        hides_inlining: !is_on(INLINING_RECORDED) && !is_on(INLINING_OFF),
+    })))
+}
+
+impl Source for Dotnet {
+    fn sample(&mut self, process: &mut Process, recorder: &mut Recorder) -> Result<()> {
+        self.code.unwinder.update(process);
+        self.code.places.update(process);
+        self.native.sample_with(process, recorder, &mut self.code)
+    }
+
+    fn tend(&mut self, process: &mut Process, recorder: &mut Recorder) -> Result<()> {
+        self.code.places.name_recent(&self.session.code(), recorder);
+        // A process that is killed breaks the session off, which is no news.
+        let failure = self
+            .session
+            .check()
+            .or_else(|error| if process.fate() == Fate::Same { Err(error) } else { Ok(()) });
+        failure.context("Some .NET methods have no names")
+    }
+
+    fn finish(&mut self, process: &mut Process, recorder: &mut Recorder) -> Result<()> {
+        let stopped = if process.fate() == Fate::Same { self.session.stop() } else { Ok(()) };
+        self.session.drain();
+        let code = self.session.code();
+        self.code.places.name_all(&code, recorder);
+        if let Some(names) = list_pdbs(code.modules.missing_pdbs()) {
+            recorder.note(format!(
+                "For lines, put the portable PDBs of the same build beside their assemblies: {names}"
+            ));
+        }
+        if self.hides_inlining {
+            recorder.note(format!(
+                "Calls that .NET inlined count as their caller's line. To see them, start the program with \
+                 {INLINING_RECORDED}=1, or let stackfrac start it."
+            ));
+        } else if self.code.places.inlining_hides_lines() {
+            recorder
+                .note("Inlining hides the lines of some .NET calls. Record with --no-inline to see them.");
+        }
+        stopped.context("The .NET tracing session could not be ended")
+    }
+}
+
+impl GeneratedCode for ManagedCode {
+    fn step(&mut self, cursor: &Cursor, memory: &mut dyn Memory) -> Option<Step> {
+        self.unwinder.step(cursor, memory)
+    }
+
+    fn name(&mut self, raw: &RawStack, recorder: &mut Recorder) -> (ThreadNumber, StackId) {
+        // A stub is part of the call that it passes on.
+        let in_stub = raw.frames.last().is_some_and(|leaf| self.unwinder.is_stub(leaf.address));
+        let frames = &raw.frames[..raw.frames.len() - usize::from(in_stub)];
+        (raw.thread, self.places.stack(frames, raw.is_whole, recorder))
+    }
+}
