@@ -10,16 +10,24 @@ pub fn mentions(head: &Head, strings: &[&str]) -> bool {
         && strings.iter().all(|string| head.text.contains(&format!("\"{string}\"")))
 }
 
-/// All of the input. Names that are not UTF-8 are mended, as the parser would refuse them.
 pub fn read_text(input: &mut Input) -> Result<String, Fault> {
-    Ok(String::from_utf8(input.read_whole()?).unwrap_or_else(|error| text(error.as_bytes()).into_owned()))
+    input.read_whole().map(into_text)
+}
+
+/// Mends names that are not UTF-8, as the parser would refuse them.
+pub fn into_text(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|error| text(error.as_bytes()).into_owned())
+}
+
+pub fn cut_short() -> Fault {
+    Fault::new("the JSON is cut short").next_step("Copy or capture it again.")
 }
 
 pub fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Fault> {
     serde_json::from_str(json).map_err(|error| {
         let message = error.to_string();
         let fault = match message.rsplit_once(" at line ") {
-            _ if error.is_eof() => Fault::new("the JSON is cut short").next_step("Copy or capture it again."),
+            _ if error.is_eof() => cut_short(),
             Some((problem, _)) => Fault::new(problem),
             None => Fault::new(&message),
         };

@@ -1,9 +1,7 @@
-//! The file as it is written. Frames may come after the stacks that use them, so a profile's stacks
-//! are first held as a prefix tree over the file's own frame numbers.
+//! The file as it is written, once its stacks have been taken out.
 
-use crate::profile::{FrameId, StackId, Stacks};
 use serde::Deserialize;
-use serde::de::{self, DeserializeSeed, Deserializer, SeqAccess, Visitor};
+use serde::de::{self, Deserializer, Visitor};
 use std::borrow::Cow;
 use std::fmt;
 
@@ -49,8 +47,9 @@ impl Frame<'_> {
 pub struct Track {
     pub name: Option<String>,
     pub unit: Option<String>,
+    /// The number of its tree of stacks, if it has one.
     #[serde(default)]
-    pub samples: Tree,
+    pub samples: Vec<usize>,
     #[serde(default)]
     pub weights: Vec<Number>,
     #[serde(default)]
@@ -107,61 +106,5 @@ impl Visitor<'_> for NumberVisitor {
     fn visit_str<E: de::Error>(self, text: &str) -> Result<f64, E> {
         let number = text.replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite());
         number.ok_or_else(|| E::invalid_value(de::Unexpected::Str(text), &self))
-    }
-}
-
-/// Stacks whose `FrameId`s are indices into the file's frames.
-#[derive(Default)]
-pub struct Tree {
-    pub stacks: Stacks,
-    /// Each sample's stack.
-    pub leaves: Vec<StackId>,
-}
-
-impl<'de> Deserialize<'de> for Tree {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(Tree::default())
-    }
-}
-
-impl<'de> Visitor<'de> for Tree {
-    type Value = Tree;
-
-    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("a list of stacks")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut samples: A) -> Result<Tree, A::Error> {
-        while let Some(leaf) = samples.next_element_seed(IntoTree(&mut self.stacks))? {
-            self.leaves.push(leaf);
-        }
-        Ok(self)
-    }
-}
-
-/// Reads one stack into the tree, without a list in between.
-struct IntoTree<'a>(&'a mut Stacks);
-
-impl<'de> DeserializeSeed<'de> for IntoTree<'_> {
-    type Value = StackId;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<StackId, D::Error> {
-        deserializer.deserialize_seq(self)
-    }
-}
-
-impl<'de> Visitor<'de> for IntoTree<'_> {
-    type Value = StackId;
-
-    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("a list of frame numbers")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut frames: A) -> Result<StackId, A::Error> {
-        let mut stack = StackId::EMPTY;
-        while let Some(frame) = frames.next_element()? {
-            stack = self.0.push(stack, FrameId(frame));
-        }
-        Ok(stack)
     }
 }

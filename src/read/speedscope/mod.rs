@@ -8,6 +8,7 @@
 mod document;
 mod events;
 mod frames;
+mod stacks;
 #[cfg(test)]
 mod tests;
 
@@ -15,6 +16,7 @@ use super::*;
 use crate::profile::{Builder, Capture, Sample, StackId, Stacks, State, ThreadId, Unit};
 use document::{Document, Track};
 use frames::Meaning;
+use stacks::{Outline, Tree};
 
 pub const FORMAT: Format = Format {
     label: "speedscope",
@@ -34,12 +36,12 @@ fn detect(head: &Head) -> bool {
 
 fn read(input: &mut Input) -> Result<Profile, Fault> {
     let mut builder = Builder::default();
-    let text = json::read_text(input)?;
-    let document: Document = json::parse(&text)?;
+    let (outline, mut trees) = Outline::read(&mut *input)?;
+    let document: Document = outline.parse()?;
     let meanings = frames::interpret(&document, &mut builder);
     let mut tracks = document.profiles;
     drop(document.shared);
-    drop(text);
+    drop(outline);
 
     let quantity = choose_quantity(&mut tracks, input.event, &mut builder.capture)?;
     let is_evented = tracks.iter().any(|track| !track.events.is_empty());
@@ -48,7 +50,13 @@ fn read(input: &mut Input) -> Result<Profile, Fault> {
     for (index, track) in tracks.into_iter().enumerate() {
         let in_profile = |fault: Fault| Fault::new(format!("in profile {}, {}", index + 1, fault.problem));
         let thread = thread(index, track.name.as_deref().unwrap_or_default(), &mut builder);
-        add_track(track, thread, &meanings, &mut builder.stacks, &mut samples).map_err(in_profile)?;
+        let tree = track
+            .samples
+            .first()
+            .and_then(|&tree| trees.get_mut(tree))
+            .map(std::mem::take)
+            .unwrap_or_default();
+        add_track(track, tree, thread, &meanings, &mut builder.stacks, &mut samples).map_err(in_profile)?;
     }
     if is_evented {
         samples.sort_by(|a, b| a.time.unwrap_or(0.0).total_cmp(&b.time.unwrap_or(0.0)));
@@ -129,14 +137,15 @@ fn thread(index: usize, label: &str, builder: &mut Builder) -> ThreadId {
 
 fn add_track(
     mut track: Track,
+    mut tree: Tree,
     thread: ThreadId,
     meanings: &[Meaning],
     stacks: &mut Stacks,
     samples: &mut Vec<Sample>,
 ) -> Result<(), Fault> {
     let (quantity, factor) = Quantity::of(&track);
-    let starts = events::replay(&mut track)?;
-    let Track { samples: tree, weights, .. } = track;
+    let starts = events::replay(&mut track, &mut tree)?;
+    let weights = track.weights;
     if weights.len() != tree.leaves.len() {
         return Err(Fault::new(format!(
             "there are {} samples but {} weights",

@@ -82,3 +82,30 @@ fn inconsistent_profiles_are_refused() {
     assert!(fault(evented(&[("O", 0, "2"), ("C", 0, "1")])).contains("event 2 is earlier"));
     assert!(fault(evented(&[("O", 0, "NaN")])).contains("expected a number"));
 }
+
+#[test]
+fn stacks_that_share_outer_frames_are_read_in_any_layout() {
+    let names: Vec<_> = (0..200).map(|index| format!("f{index}")).collect();
+    let stacks =
+        [&[1, 22, 133, 4, 55, 166][..], &[1, 22, 133, 4, 55, 16], &[1, 22, 133], &[], &[1, 22, 133, 45]];
+    let frames: Value = names.iter().map(|name| json!({"name": name})).collect();
+    let track = json!({"name": "\"samples\":[[x]", "samples": stacks, "weights": [1, 1, 1, 1, 1]});
+    let document = json!({"profiles": [track], "shared": {"frames": frames}});
+    let expected =
+        stacks.map(|stack| stack.iter().map(|&index| &*names[index]).collect::<Vec<_>>().join(";") + " 1");
+    for text in [format!("{document}"), format!("{document:#}")] {
+        assert_eq!(read_bytes(text.as_bytes()).unwrap().folded_lines(), expected);
+    }
+}
+
+#[test]
+fn faults_in_and_after_the_stacks_keep_their_positions() {
+    let fault = |rest: &str| {
+        read_bytes(format!(r#"{{"profiles":[{{"samples":[[0,0],{rest}"#).as_bytes()).unwrap_err().to_string()
+    };
+    assert!(fault("[0,-1]").starts_with("input, byte 37: a sample is not a list"));
+    assert!(fault("[0,]").starts_with("input, byte 35: a sample is not a list"));
+    assert!(fault("[0,").starts_with("input, byte 34: the JSON is cut short"));
+    assert!(fault("[0]]?").starts_with("input, byte 36: expected"));
+    assert!(fault("\n[0]\n]?").starts_with("input, line 3: expected"));
+}
