@@ -46,8 +46,13 @@ pub use profile::Profile;
 pub use read::{ReadError, ReadOptions, read, read_bytes, read_with};
 pub use select::{QueryError, Scope};
 
+use analysis::Question;
+use analysis::compare::{Runs, Side};
+use source::Sources;
+
 /// The parts of a [`Report`].
 pub mod report {
+    pub use crate::analysis::compare::{Change, Comparison, Mode, Verdict};
     pub use crate::analysis::{
         Branch, Butterfly, Doubt, Fix, FixLine, Gain, Next, Operation, Role, Row, SampleRow, Share, Site,
         Summary, ThreadRow, ViewRows, WhatIf,
@@ -56,10 +61,41 @@ pub mod report {
     pub use crate::select::{Activity, SetAside};
 }
 
+/// Compares runs of a program, and reports the later ones with the [`Report::comparison`] filled in.
+///
+/// `same_work` says that both sides cover the same work, where the inputs do not.
+pub fn compare(
+    before: Vec<Profile>,
+    after: Vec<Profile>,
+    query: &Query,
+    same_work: bool,
+) -> Result<Report, QueryError> {
+    let (before, after, question) = (Runs::new(before)?, Runs::new(after)?, Question::new(query)?);
+    let mut report =
+        compared(&[Side::new(&before, &question)?, Side::new(&after, &question)?], &question, same_work)?;
+    Sources::new(after.pooled(), query.source_root.as_deref()).attach(report.sites_mut());
+    Ok(report)
+}
+
+fn compared<'a>(
+    [before, after]: &'a [Side<'a>; 2],
+    question: &Question,
+    same_work: bool,
+) -> Result<Report, QueryError> {
+    let mut report = analysis::compare::report(before, after, question, same_work)?;
+    // The files have been edited since the baseline, so only the text that it kept is its own.
+    let changes = report.comparison.iter_mut().flat_map(|comparison| &mut comparison.changes);
+    let (old, new): (Vec<_>, Vec<_>) = changes.partition(|change| change.before > 0.0);
+    Sources::new(before.pooled.profile, None).attach(old.into_iter().map(|change| &mut change.site));
+    Sources::new(after.pooled.profile, question.query.source_root.as_deref())
+        .attach(new.into_iter().map(|change| &mut change.site));
+    Ok(report)
+}
+
 /// Puts a query to a profile.
 pub fn analyze(profile: &Profile, query: &Query) -> Result<Report, QueryError> {
-    let question = analysis::Question::new(query)?;
+    let question = Question::new(query)?;
     let mut report = question.report(&question.counts(profile)?)?;
-    source::Sources::new(profile, query.source_root.as_deref()).attach(report.sites_mut());
+    Sources::new(profile, query.source_root.as_deref()).attach(report.sites_mut());
     Ok(report)
 }

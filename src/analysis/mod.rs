@@ -1,7 +1,9 @@
 //! Questions put to a selection, answered as plain structs.
 
 mod butterfly;
+mod call_graph;
 mod call_tree;
+pub mod compare;
 mod counts;
 pub mod fixes;
 pub mod margin;
@@ -15,6 +17,7 @@ mod target;
 mod what_if;
 
 pub use butterfly::butterfly;
+pub use call_graph::{CallGraph, call_graph};
 pub use counts::{Counts, EVERYTHING, Region};
 pub use query::{Query, Question, View};
 pub use report::*;

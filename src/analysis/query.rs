@@ -145,6 +145,7 @@ impl<'q> Question<'q> {
             doubt,
             focus,
             what_if,
+            comparison: None,
         })
     }
 

@@ -30,6 +30,8 @@ pub struct Report {
     pub what_if: Option<WhatIf>,
     /// The view that was asked for, other than the fix list.
     pub view: Option<ViewRows>,
+    /// What changed since a baseline. The rest of the report is about the later profile.
+    pub comparison: Option<super::compare::Comparison>,
     /// A pattern for the next focus to try.
     pub next_focus: Option<String>,
 }

@@ -1,13 +1,48 @@
 //! Reading the profiles that the user named.
 
-use super::output;
+use super::{output, rounds};
+use crate::analysis::compare::Runs;
+use crate::store::project;
 use crate::{Profile, ReadOptions};
+use anyhow::Context;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{IsTerminal, Read};
+use std::path::{Path, PathBuf};
 
 /// Smaller inputs are read before a bar could be seen.
 const LONG_READ: u64 = 32 << 20;
+
+/// Where source text is read and rounds are kept.
+pub fn project_root() -> anyhow::Result<PathBuf> {
+    Ok(project::root(&std::env::current_dir().context("the current folder is gone")?))
+}
+
+/// The paths that the user's names stand for: a round is the files of its runs.
+pub fn locate(names: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for name in names {
+        // A program often lies beside the rounds that are named after it.
+        let may_be_round = name != "-" && (!name.exists() || is_program(name));
+        let round = name.to_str().filter(|_| may_be_round).map(|name| rounds::of_this_project()?.find(name));
+        paths.extend(round.transpose()?.flatten().map_or_else(|| vec![name.clone()], |round| round.runs()));
+    }
+    Ok(paths)
+}
+
+fn is_program(path: &Path) -> bool {
+    let mut magic = [0; 4];
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+        && magic == *b"\x7fELF"
+}
+
+/// Reads each input as a run of its own. The tables of one report are one run together.
+pub fn load_runs(paths: &[PathBuf], event: Option<&str>) -> anyhow::Result<Runs> {
+    let each = paths.chunks(1).map(|path| load(path, event)).collect::<anyhow::Result<Vec<_>>>()?;
+    let are_tables = each.len() > 1 && each.iter().any(|run| run.capture.detail != each[0].capture.detail);
+    Ok(Runs::new(if are_tables { vec![load(paths, event)?] } else { each })?)
+}
 
 /// Reads the inputs as one profile, and passes on its warnings.
 pub fn load(paths: &[PathBuf], event: Option<&str>) -> anyhow::Result<Profile> {

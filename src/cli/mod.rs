@@ -1,10 +1,13 @@
 //! The command line: arguments and wiring. Only this module prints or decides the exit status.
 
+mod export;
+mod gate;
 mod input;
 mod output;
 mod plan;
 mod record;
 mod report;
+mod rounds;
 
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
@@ -39,6 +42,10 @@ struct Cli {
 enum Command {
     /// Sample a program by pausing it at random, and list its fixes
     Record(Box<record::RecordArgs>),
+    /// The rounds of a command, and how their speedups multiply
+    History(rounds::HistoryArgs),
+    /// Write a profile as folded stacks, pprof, speedscope or a call graph
+    Export(export::ExportArgs),
     /// The chance of seeing a cost twice, or the samples that it takes
     Plan(plan::PlanArgs),
 }
@@ -49,6 +56,8 @@ pub fn main() -> ExitCode {
     let outcome = match cli.command {
         None => report::run_profiles(&cli.profiles),
         Some(Command::Record(args)) => record::run(*args),
+        Some(Command::History(args)) => rounds::history(&args),
+        Some(Command::Export(args)) => export::run(&args),
         Some(Command::Plan(args)) => plan::run(&args),
     };
     outcome.unwrap_or_else(|error| {

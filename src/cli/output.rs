@@ -5,7 +5,7 @@ use anyhow::{Context, bail};
 use atomic_write_file::AtomicWriteFile;
 use owo_colors::OwoColorize;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The width of text that goes to a pipe or a file.
 const USUAL_WIDTH: usize = 120;
@@ -40,7 +40,7 @@ pub fn stream(write: impl FnOnce(&mut BufWriter<io::StdoutLock>) -> io::Result<(
 /// Writes a file whole or not at all, and never over one of `inputs` or a recording.
 pub fn file(
     path: &Path,
-    inputs: &[impl AsRef<Path>],
+    inputs: &[PathBuf],
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> anyhow::Result<()> {
     if path == "-" {
@@ -51,9 +51,7 @@ pub fn file(
         let is_input = |input: &Path| {
             input.canonicalize().is_ok_and(|input| *real == input || real.parent() == Some(&input))
         };
-        if inputs.iter().any(|input| is_input(input.as_ref()))
-            || real.is_file() && crate::read::is_recording(real)
-        {
+        if inputs.iter().any(|input| is_input(input)) || real.is_file() && crate::read::is_recording(real) {
             bail!("{} is an input or a recording, and would be lost. Choose another name.", path.display());
         }
     }
@@ -70,6 +68,19 @@ pub fn file(
             .and_then(|mut file| buffered(&mut file).and_then(|()| file.commit())),
     };
     written.with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Writes a page as `file` does, and says where it went.
+pub fn page(
+    path: &Path,
+    inputs: &[PathBuf],
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> anyhow::Result<()> {
+    file(path, inputs, write)?;
+    if path != "-" {
+        say(&format!("Wrote {}", path.display()));
+    }
+    Ok(())
 }
 
 /// Says something that is not a result.

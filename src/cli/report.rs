@@ -1,22 +1,29 @@
 //! The main job: profiles in, a report out.
 
-use super::{fraction, input, output};
-use crate::analysis::{Query, Question, View};
+use super::{fraction, gate, input, output, rounds};
+use crate::analysis::compare::{Runs, Side};
+use crate::analysis::{Counts, Query, Question, Report, View};
 #[cfg(feature = "browse")]
 use crate::browse::run as browse;
 use crate::render::labels::shell_word;
 use crate::render::{self, Page};
 use crate::select::Scope;
-use crate::source::{self, Sources};
-use anyhow::ensure;
+use crate::source::Sources;
+use anyhow::{Result, ensure};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
 pub struct ProfileArgs {
-    /// Profiles or stack dumps in any format, a folder of them, or - for standard input
+    /// Profiles or stack dumps in any format, a folder of them, a round (NAME@2), or - for standard input
     #[arg(value_name = "PROFILE", required = true)]
     profiles: Vec<PathBuf>,
+    /// What came of a change: PROFILE is the baseline (repeatable, for several runs)
+    #[arg(long, value_name = "AFTER", help_heading = COMPARING)]
+    compare: Vec<PathBuf>,
+    /// Keep the profile as the next round of NAME, and compare it with the last
+    #[arg(long, value_name = "NAME", conflicts_with = "compare", help_heading = COMPARING)]
+    save_as: Option<String>,
     #[command(flatten)]
     report: ReportArgs,
 }
@@ -61,11 +68,16 @@ pub struct ReportArgs {
     /// Keep only the samples up to this time
     #[arg(long, value_name = "TIME", help_heading = WHAT_COUNTS)]
     pub to: Option<String>,
-    /// Print one JSON object with every table
-    #[arg(long, help_heading = OUTPUT)]
-    pub json: bool,
+    /// Compare times: both sides cover the same work, although the inputs do not say so
+    #[arg(long, help_heading = COMPARING)]
+    pub same_work: bool,
+    /// Exit with status 1 if the total is surely more than N% slower
+    #[arg(long, value_name = "N%", value_parser = gate::limit, help_heading = COMPARING)]
+    pub fail_if_slower: Option<f64>,
+    #[command(flatten)]
+    pub output: OutputArgs,
     /// Walk the fixes and butterflies in the terminal
-    #[arg(long, short, conflicts_with = "json", help_heading = OUTPUT)]
+    #[arg(long, short, conflicts_with_all = ["json", "markdown", "html", "fail_if_slower"], help_heading = OUTPUT)]
     pub interactive: bool,
     /// Read source text from below this folder [default: the repository, else the current folder]
     #[arg(long, value_name = "DIR", help_heading = OUTPUT)]
@@ -73,7 +85,22 @@ pub struct ReportArgs {
 }
 
 const WHAT_COUNTS: &str = "What counts";
+const COMPARING: &str = "Comparing";
 const OUTPUT: &str = "Output";
+
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = OUTPUT)]
+pub struct OutputArgs {
+    /// Print one JSON object with every table
+    #[arg(long)]
+    pub json: bool,
+    /// Print Markdown, for a pull request
+    #[arg(long, conflicts_with = "json")]
+    pub markdown: bool,
+    /// Also write one self-contained page, to share
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+}
 
 #[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = WHAT_COUNTS)]
@@ -106,7 +133,7 @@ impl ScopeArgs {
 }
 
 impl ReportArgs {
-    pub fn query(&self) -> anyhow::Result<Query> {
+    pub fn query(&self) -> Result<Query> {
         if let Some(root) = &self.source_root {
             ensure!(
                 root.is_dir(),
@@ -124,11 +151,8 @@ impl ReportArgs {
             filter: self.filter.clone(),
             top: self.top,
             confidence: self.confidence.unwrap_or(Query::default().confidence),
-            all_tables: self.json,
-            source_root: self
-                .source_root
-                .clone()
-                .or_else(|| Some(source::enclosing_root(&std::env::current_dir().ok()?))),
+            all_tables: self.output.json,
+            source_root: self.source_root.clone().or_else(|| input::project_root().ok()),
         })
     }
 
@@ -159,32 +183,98 @@ impl ReportArgs {
     }
 }
 
-pub fn run_profiles(args: &ProfileArgs) -> anyhow::Result<ExitCode> {
-    run(&args.profiles, &args.report)
+pub fn run_profiles(args: &ProfileArgs) -> Result<ExitCode> {
+    let ProfileArgs { profiles, compare, save_as, report } = args;
+    if let Some(name) = save_as {
+        return rounds::save(name, profiles, report);
+    }
+    if compare.is_empty() {
+        ensure!(!report.same_work, "--same-work needs something to compare with. Add --compare AFTER.");
+        return run(profiles, report);
+    }
+    let baseline = input::locate(profiles)?;
+    run_comparison(&input::load_runs(&baseline, report.scope.event.as_deref())?, compare, &baseline, report)
 }
 
 /// Reads the profiles as one, and prints what `args` ask.
-pub fn run(paths: &[PathBuf], args: &ReportArgs) -> anyhow::Result<ExitCode> {
+pub fn run(names: &[PathBuf], args: &ReportArgs) -> Result<ExitCode> {
+    ensure!(
+        args.fail_if_slower.is_none(),
+        "--fail-if-slower needs something to compare with. Add --compare AFTER."
+    );
     let query = args.query()?;
     let question = Question::new(&query)?;
-    let profile = input::load(paths, args.scope.event.as_deref())?;
+    let paths = input::locate(names)?;
+    let profile = input::load(&paths, args.scope.event.as_deref())?;
     if args.interactive {
         return browse(&profile, &query).map(|()| ExitCode::SUCCESS);
     }
     let counts = question.counts(&profile)?;
-    let mut report = question.report(&counts)?;
-    Sources::new(&profile, query.source_root.as_deref()).attach(report.sites_mut());
-    if args.json {
-        output::json(&report)?;
-    } else {
-        let mut page = Page::new(output::width(), Some(args.command(paths)));
-        render::report(&mut page, &report);
-        output::text(&page.text)?;
-    }
+    let job = Job { args, question: &question, names, inputs: paths };
+    job.print(question.report(&counts)?, &counts)?;
+    // The process is about to end, and freeing a large profile piece by piece would only delay it.
+    std::mem::forget(counts);
+    std::mem::forget(profile);
     Ok(ExitCode::SUCCESS)
 }
 
+/// Compares the profiles that `names` stand for with `before`, which was read from `baseline`.
+pub fn run_comparison(
+    before: &Runs,
+    names: &[PathBuf],
+    baseline: &[PathBuf],
+    args: &ReportArgs,
+) -> Result<ExitCode> {
+    let query = args.query()?;
+    let question = Question::new(&query)?;
+    let paths = input::locate(names)?;
+    let after = input::load_runs(&paths, args.scope.event.as_deref())?;
+    if args.interactive {
+        return browse(after.pooled(), &query).map(|()| ExitCode::SUCCESS);
+    }
+    let sides = [Side::new(before, &question)?, Side::new(&after, &question)?];
+    let report = crate::compared(&sides, &question, args.same_work)?;
+    let gate = args
+        .fail_if_slower
+        .zip(report.comparison.as_ref())
+        .map(|(limit, comparison)| gate::judge(comparison, limit));
+    let job = Job { args, question: &question, names, inputs: [baseline, &paths].concat() };
+    job.print(report, &sides[1].pooled)?;
+    gate.map_or(Ok(ExitCode::SUCCESS), gate::conclude)
+}
+
+struct Job<'a> {
+    args: &'a ReportArgs,
+    question: &'a Question<'a>,
+    /// The profiles as the user named them.
+    names: &'a [PathBuf],
+    /// The files that no output may replace.
+    inputs: Vec<PathBuf>,
+}
+
+impl Job<'_> {
+    fn print(&self, mut report: Report, counts: &Counts) -> Result<()> {
+        let sources = Sources::new(counts.profile, self.question.query.source_root.as_deref());
+        sources.attach(report.sites_mut());
+        if let Some(path) = &self.args.output.html {
+            output::page(path, &self.inputs, |out| {
+                render::html::report(out, &report, counts, self.question, &sources)
+            })?;
+        }
+        match &self.args.output {
+            OutputArgs { html: Some(path), .. } if path == "-" => Ok(()),
+            OutputArgs { json: true, .. } => output::json(&report),
+            OutputArgs { markdown: true, .. } => output::text(&render::markdown::report(&report)),
+            _ => {
+                let mut page = Page::new(output::width(), Some(self.args.command(self.names)));
+                render::report(&mut page, &report);
+                output::text(&page.text)
+            }
+        }
+    }
+}
+
 #[cfg(not(feature = "browse"))]
-fn browse(_: &crate::Profile, _: &Query) -> anyhow::Result<()> {
+fn browse(_: &crate::Profile, _: &Query) -> Result<()> {
     anyhow::bail!("this stackfrac was built without the `browse` feature. Use --focus or --html instead.")
 }

@@ -65,6 +65,16 @@ pub enum Unit {
 }
 
 impl Unit {
+    /// The inverse of `name` and `measures_time`.
+    pub fn named(name: &str, measures_time: bool) -> Self {
+        match name {
+            "samples" => Unit::Samples,
+            "ms" => Unit::Milliseconds,
+            _ if measures_time => Unit::Work(name.to_owned()),
+            _ => Unit::Other(name.to_owned()),
+        }
+    }
+
     pub fn name(&self) -> &str {
         match self {
             Unit::Samples => "samples",

@@ -16,6 +16,9 @@ pub const FORMAT: Format = Format {
     advice: "Each line should be frames joined by `;`, then a space and a number.",
 };
 
+/// Starts the first line of an export whose numbers are not counts of samples.
+pub const UNIT_COMMENT: &str = "# unit: ";
+
 /// A title or two may stand above the stacks.
 const MOST_TITLE_LINES: usize = 3;
 
@@ -38,8 +41,18 @@ fn detect(head: &Head) -> bool {
 }
 
 fn read(input: &mut Input) -> Result<Profile, Fault> {
+    let stated =
+        input.with_head(|head| Some(head.text.lines().next()?.strip_prefix(UNIT_COMMENT)?.trim().to_owned()));
     let mut builder = read_chunks::<FoldedScanner>(input, Builder::default())?;
-    explain_weights(&mut builder);
+    match stated {
+        Some(unit) => {
+            builder.capture.unit =
+                Unit::named(unit.trim_end_matches(", not time"), !unit.ends_with(", not time"));
+            builder.capture.uncounted =
+                Some("the file says that its numbers are not counts of samples".into());
+        }
+        None => explain_weights(&mut builder),
+    }
     Ok(builder.finish())
 }
 

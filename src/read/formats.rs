@@ -16,6 +16,7 @@ pub struct Format {
 /// The first match wins, so formats with a signature come before those told by their lines' shape.
 pub const FORMATS: &[Format] = &[
     recording::FORMAT,
+    saved::FORMAT,
     perf_data::FORMAT,
     jfr::FORMAT,
     nettrace::FORMAT,

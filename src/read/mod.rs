@@ -17,7 +17,7 @@ mod dottrace;
 mod dtrace;
 pub(crate) mod dumps;
 mod firefox;
-mod folded;
+pub(crate) mod folded;
 pub(crate) mod jfr;
 mod macos_sample;
 pub(crate) mod nettrace;
@@ -26,6 +26,7 @@ mod perf_script;
 mod perfview;
 pub(crate) mod pprof;
 pub(crate) mod recording;
+pub(crate) mod saved;
 mod speedscope;
 mod visual_studio;
 mod xctrace;
@@ -104,5 +105,7 @@ fn unrecognised(head: &Head) -> Fault {
 /// Whether a file is one of stackfrac's own recordings.
 pub(crate) fn is_recording(path: &std::path::Path) -> bool {
     let input = std::fs::File::open(path).and_then(|file| Input::open(Box::new(file), None, None));
-    input.is_ok_and(|input| input.with_head(recording::FORMAT.detect))
+    input.is_ok_and(|input| {
+        input.with_head(|head| (recording::FORMAT.detect)(head) || (saved::FORMAT.detect)(head))
+    })
 }

@@ -104,7 +104,7 @@ pub fn site_cells(site: &crate::analysis::Site, is_strong: bool) -> Vec<Cell> {
     }
 }
 
-pub fn what_if(page: &mut Page, what_if: &WhatIf, summary: &Summary) {
+pub fn what_if_title(what_if: &WhatIf) -> String {
     let clause = |(pattern, part): &(String, f64)| {
         if *part == 1.0 {
             format!("{pattern} went away")
@@ -113,8 +113,12 @@ pub fn what_if(page: &mut Page, what_if: &WhatIf, summary: &Summary) {
         }
     };
     let clauses: Vec<_> = what_if.cuts.iter().map(clause).collect();
+    format!("If {}", clauses.join(" and "))
+}
+
+pub fn what_if(page: &mut Page, what_if: &WhatIf, summary: &Summary) {
     let share = &what_if.share;
-    page.heading(&format!("If {}", clauses.join(" and ")));
+    page.heading(&what_if_title(what_if));
     let saved = format!("{} {}", percent(share.fraction), interval(share));
     let speedup = Cell::new(speedup_of(share, summary), GAIN);
     page.phrases(

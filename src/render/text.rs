@@ -12,6 +12,7 @@ pub const STRONG: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
 pub const PLACE: Style = Style::new().cyan();
 pub const GAIN: Style = Style::new().green();
+pub const LOSS: Style = Style::new().red();
 pub const CAUTION: Style = Style::new().yellow();
 pub const PLAIN: Style = Style::new();
 
@@ -101,7 +102,10 @@ impl std::fmt::Display for Report {
 
 pub fn report(page: &mut Page, report: &Report) {
     let summary = &report.summary;
-    header::write(page, summary);
+    match &report.comparison {
+        Some(comparison) => super::comparison::write(page, comparison, summary),
+        None => header::write(page, summary),
+    }
     report.what_if.iter().for_each(|what_if| fixes::what_if(page, what_if, summary));
     report.focus.iter().for_each(|focus| tables::butterfly(page, focus, summary));
     tables::operations(page, &report.operations, summary);
@@ -111,13 +115,22 @@ pub fn report(page: &mut Page, report: &Report) {
     if !report.operations.is_empty() {
         return;
     }
-    report.doubt.iter().for_each(|doubt| write_doubt(page, doubt));
+    if let Some(unsure) = &report.doubt {
+        page.gap();
+        page.prose(&doubt(unsure), CAUTION);
+    } else if report.comparison.is_some() {
+        page.heading("What to fix next");
+    }
     if report.focus.is_some() && !report.fixes.is_empty() {
         page.heading("Fixes inside it");
     }
     let total = report.what_if.as_ref().map_or(summary.total, |what_if| what_if.total);
     fixes::write(page, &report.fixes, total, summary);
-    if (!summary.has_lines || report.fixes.is_empty()) && report.focus.is_none() && report.what_if.is_none() {
+    if (!summary.has_lines || report.fixes.is_empty())
+        && report.focus.is_none()
+        && report.what_if.is_none()
+        && report.comparison.is_none()
+    {
         tables::self_time(page, &report.self_time[..report.self_time.len().min(5)], summary);
     }
     match &report.next_focus {
@@ -127,7 +140,7 @@ pub fn report(page: &mut Page, report: &Report) {
     }
 }
 
-pub fn write_doubt(page: &mut Page, doubt: &Doubt) {
+pub fn doubt(doubt: &Doubt) -> String {
     let mut text = String::from("Nothing stands out.");
     match (doubt.could_have_missed, doubt.samples_to_settle) {
         (Some(missed), Some(samples)) => {
@@ -142,6 +155,5 @@ pub fn write_doubt(page: &mut Page, doubt: &Doubt) {
         }
         (None, _) => {}
     }
-    page.gap();
-    page.prose(&text, CAUTION);
+    text
 }

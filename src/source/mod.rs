@@ -17,11 +17,6 @@ const LARGEST_FILE: u64 = 16 << 20;
 const MOST_ENTRIES: usize = 20_000;
 const SKIPPED_FOLDERS: [&str; 6] = ["target", "node_modules", "obj", "bin", "venv", "__pycache__"];
 
-/// The repository that a folder is in, or else the folder itself.
-pub fn enclosing_root(folder: &Path) -> PathBuf {
-    folder.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(folder).to_owned()
-}
-
 /// A source file on this machine.
 pub struct SourceFile {
     pub path: PathBuf,

@@ -1,6 +1,7 @@
 //! Intervals, speedups and tests of change: numbers in, numbers out.
 
 mod beta;
+pub mod change;
 mod interval;
 mod plan;
 

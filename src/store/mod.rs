@@ -1,4 +1,7 @@
 //! What stackfrac keeps on disk: recordings, rounds and configurations.
 
 pub mod config;
+pub mod project;
 pub mod recording;
+pub mod rounds;
+pub mod saved;

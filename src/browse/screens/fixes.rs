@@ -147,6 +147,7 @@ fn paragraph(summary: &Summary, doubt: Option<Doubt>, index: usize) -> Vec<Strin
         what_if,
         view,
         next_focus,
+        comparison: None,
     };
     let mut page = Page::new(u16::MAX.into(), None);
     render::report(&mut page, &report);

@@ -98,7 +98,7 @@ fn target(args: &RecordArgs, configuration: &Configuration) -> Result<Target> {
     }
     let configured = configuration.command.as_ref().map(|line| line.words());
     let mut command = command(configured.as_ref().unwrap_or(&args.command), configuration)?;
-    if args.report.json {
+    if args.report.output.json {
         command.stdout(std::io::stderr());
     }
     Ok(Target::Command(Box::new(command)))
@@ -122,7 +122,8 @@ fn record_into(
     } else if options.keys && !options.quiet {
         output::say("Press Enter to start or stop collection, or q and Enter to finish.");
     }
-    let recorded = crate::record::record(target, options, file, &|| manual::show(path, args.report.json));
+    let recorded =
+        crate::record::record(target, options, file, &|| manual::show(path, args.report.output.json));
     recorded.inspect_err(|_| drop(std::fs::remove_file(path)))
 }
 
