@@ -168,8 +168,8 @@ impl Reader {
         capture.clock = Some(if sampler == Sampler::Kernel { Clock::Cpu } else { Clock::Wall });
         if sampler == Sampler::Runtime {
             capture.note(
-                ".NET's sampler stops threads at safe points and omits inlined calls, so a cost can land on a \
-                 later line. On Linux, `stackfrac record` does neither.",
+                ".NET's sampler stops threads only at safe points, so a cost can land on a later line. On \
+                 Linux, `stackfrac record` stops them anywhere.",
             );
         }
         let missing = self.processes.values().flat_map(|process| process.code.modules.missing_pdbs());

@@ -1,8 +1,11 @@
+use super::assembly::Assembly;
 use crate::profile::{Clock, Profile, State};
 use crate::read::{read, read_bytes};
 use std::fs;
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/nettrace");
+/// The token of the third method in `Split.dll`.
+const STEP: u32 = 0x0600_0003;
 
 fn fixture(name: &str) -> Vec<u8> {
     fs::read(format!("{FIXTURES}/{name}")).unwrap()
@@ -12,20 +15,42 @@ fn samples_with(profile: &Profile, frame: &str) -> usize {
     profile.folded_lines().iter().filter(|line| line.contains(frame)).count()
 }
 
-/// Reads the real trace from a folder that also holds `pdb` under the name that the trace asks for.
-fn read_beside(pdb: &[u8]) -> Profile {
+/// Reads the real trace from a folder that also holds these files.
+fn read_beside(files: &[(&str, Vec<u8>)]) -> Profile {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("trace"), fixture("split.nettrace.gz")).unwrap();
-    fs::write(folder.path().join("Split.pdb"), pdb).unwrap();
+    for (name, bytes) in files.iter().chain(&[("trace", fixture("split.nettrace.gz"))]) {
+        fs::write(folder.path().join(name), bytes).unwrap();
+    }
     read(folder.path().join("trace")).unwrap()
 }
 
 #[test]
 fn a_pdb_beside_the_trace_gives_call_sites() {
-    let profile = read_beside(&fixture("Split.pdb"));
-    assert_eq!(samples_with(&profile, "Split.Program.TimedRound (/home/dev/app/Program.cs:39)"), 517);
-    assert_eq!(samples_with(&profile, "Split.Program.TimedRound (/home/dev/app/Program.cs:42)"), 230);
+    let profile = read_beside(&[("Split.pdb", fixture("Split.pdb"))]);
+    assert_eq!(samples_with(&profile, "Split.Program.Main (/home/dev/app/Program.cs:79)"), 273);
+    assert_eq!(samples_with(&profile, "Split.Program.RunRounds (/home/dev/app/Program.cs:45)"), 272);
     assert_eq!(profile.capture.notes.len(), 1, "{:?}", profile.capture.notes);
+}
+
+#[test]
+fn the_assembly_tells_two_inlined_calls_of_one_method_apart() {
+    let profile = read_beside(&["Split.pdb", "Split.dll"].map(|name| (name, fixture(name))));
+    let through = |line| format!("Step (/home/dev/app/Program.cs:{line});Split.Program.ComputeInlined (");
+    let [four_fifths, one_fifth] = [37, 38].map(|line| samples_with(&profile, &through(line)));
+    assert_eq!(four_fifths + one_fifth, 272);
+    assert!(four_fifths > 3 * one_fifth && one_fifth > 30, "{four_fifths} and {one_fifth}");
+}
+
+#[test]
+fn no_changed_byte_of_an_assembly_panics() {
+    let whole = fixture("Split.dll");
+    let look = |bytes: Vec<u8>| Some(Assembly::read(bytes)?.calls(STEP, "ComputeInlined").len());
+    assert_eq!(look(whole.clone()), Some(2));
+    for index in 0..whole.len() {
+        let mut changed = whole.clone();
+        changed[index] = !whole[index];
+        look(changed);
+    }
 }
 
 #[test]
@@ -34,7 +59,7 @@ fn the_pdb_of_another_build_is_not_used() {
     let header = memchr::memmem::find(&pdb, b"#Pdb").unwrap() - 8;
     let signature = u32::from_le_bytes(pdb[header..header + 4].try_into().unwrap());
     pdb[signature as usize] ^= 1;
-    let profile = read_beside(&pdb);
+    let profile = read_beside(&[("Split.pdb", pdb)]);
     assert_eq!(samples_with(&profile, "Program.cs"), 0);
     assert!(profile.capture.notes[1].ends_with("beside the trace: Split.pdb"));
 }

@@ -19,6 +19,8 @@ use crate::record::{
 use anyhow::{Context, Result, ensure};
 use naming::Places;
 use session::Session;
+use std::fs::File;
+use std::os::fd::AsRawFd;
 use std::path::Path;
 use unwind::Unwinder;
 
@@ -37,6 +39,8 @@ struct Dotnet {
     native: Native,
     code: ManagedCode,
     session: Session,
+    /// The process's root folder, held open so that PDBs are still found once it has ended.
+    _root: File,
     /// Whether calls are inlined and nothing says where.
     hides_inlining: bool,
 }
@@ -64,11 +68,16 @@ fn attach(process: &mut Process, _: &mut Recorder) -> Result<Option<Box<dyn Sour
     let socket =
         folder.join(format!("dotnet-diagnostic-{}-{}-socket", inner_id(process.pid), process.started()));
     let is_on = |name| variable(name) == Some("1");
-    let code = CodeMap::new(Search { folder: None, root: Some(process.file("root")) });
+    let root = File::open(process.file("root"))?;
+    let code = CodeMap::new(Search {
+        folder: None,
+        root: Some(format!("/proc/self/fd/{}", root.as_raw_fd()).into()),
+    });
     Ok(Some(Box::new(Dotnet {
         native: Native::new(process),
         code: ManagedCode::default(),
         session: Session::start(process.outside(&socket), code, is_on(INLINING_RECORDED)),
+        _root: root,
         hides_inlining: !is_on(INLINING_RECORDED) && !is_on(INLINING_OFF),
     })))
 }
