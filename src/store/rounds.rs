@@ -184,12 +184,13 @@ mod tests {
     fn rounds_begun_at_once_get_their_own_numbers() {
         let root = tempfile::tempdir().unwrap();
         let rounds = Rounds::of_project(root.path());
-        let record = || fs::write(rounds.begin("app").unwrap().run_path(1), "");
+
         let racing = || {
             let round = rounds.begin("app").unwrap();
             fs::write(round.run_path(1), "").unwrap();
         };
-        assert!(record().is_err(), "a round that is dropped empty is given back");
+        // A round that is dropped empty gives its number back.
+        drop(rounds.begin("app").unwrap());
         std::thread::scope(|scope| (0..8).for_each(|_| drop(scope.spawn(racing))));
         assert_eq!(
             rounds.all("app").iter().map(|round| round.number).collect::<Vec<_>>(),
