@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, Output};
 use tempfile::TempDir;
 
-const SOURCE: &str = include_str!("perf_data/orders.c");
+const SOURCE: &str = include_str!("programs/perf/orders.c");
 
 fn shell(folder: &Path, script: &str) -> Output {
     let mut command = Command::new("sh");

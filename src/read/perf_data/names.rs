@@ -5,8 +5,7 @@ use super::symbol_list::{SymbolList, map_path};
 use crate::native::{Binary, SourceFrame, Symbols};
 use crate::profile::{Builder, Capture, Frames, Location, StackId, UNKNOWN};
 use crate::profile::FrameId;
-use crate::read::perf_script::log::module_name;
-use crate::read::symbols;
+use crate::read::perf_script::names::{intern_symbol, module_name};
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
@@ -81,7 +80,7 @@ impl Names {
         };
         found.extend(found.is_empty().then(|| SourceFrame { name: UNKNOWN.into(), ..Default::default() }));
         self.frames.extend(found.iter().map(|SourceFrame { name, file, line }| {
-            frames.intern_native(Location { name: &symbols::readable(name), module, file, line: *line, first_line: 0 })
+            intern_symbol(Location { name, module, file, line: *line, first_line: 0 }, frames)
         }));
     }
 

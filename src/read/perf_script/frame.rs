@@ -1,9 +1,8 @@
 //! The lines that describe one address: `address symbol+0xoffset (module)`, each perhaps followed by
 //! a source line, with the calls that were inlined there first.
 
-use super::log::module_name;
+use super::names::{intern_symbol, module_name};
 use crate::profile::{FrameId, Frames, Location, UNKNOWN};
-use crate::read::symbols;
 
 pub const INLINED: &str = "(inlined)";
 
@@ -46,10 +45,7 @@ pub fn intern(lines: &str, frames: &mut Frames) -> Vec<FrameId> {
     }
     // An inlined call names no module. It is in that of the function around it.
     let module = locations.last().map_or("", |outermost| outermost.module);
-    let intern = |location: &Location| {
-        frames.intern_native(Location { name: &symbols::readable(location.name), module, ..*location })
-    };
-    locations.iter().map(intern).collect()
+    locations.iter().map(|&location| intern_symbol(Location { module, ..location }, frames)).collect()
 }
 
 fn parse(line: &str) -> Location<'_> {

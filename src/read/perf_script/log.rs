@@ -169,12 +169,3 @@ fn describe(event: &str, hits: &[Hit], capture: &mut Capture) -> Option<f64> {
     capture.unit = unit;
     scale
 }
-
-/// perf's name for a module, as the other readers spell it.
-pub fn module_name(name: &str) -> &str {
-    match name {
-        "[unknown]" | "unknown" => "",
-        _ if name.starts_with("[kernel.kallsyms]") => "[kernel]",
-        _ => name.trim_end_matches(" (deleted)"),
-    }
-}

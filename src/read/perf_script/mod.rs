@@ -11,6 +11,7 @@
 mod frame;
 mod header;
 pub(super) mod log;
+pub(super) mod names;
 mod scanner;
 #[cfg(test)]
 mod tests;

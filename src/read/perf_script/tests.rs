@@ -146,3 +146,28 @@ fn chunks_keep_samples_whole_and_in_order() {
     assert_eq!(profile(&text).folded_lines(), expected);
     assert_eq!(profile(&text.replace("\n\n", "\n")).folded_lines(), expected);
 }
+
+#[test]
+fn generated_code_is_named_as_in_its_language_whatever_its_tier() {
+    let symbols = [
+        "JS:*get total /app/my cart.js:4:15",
+        "LazyCompile:~get total /app/my cart.js:4",
+        "JS:^ node:fs:9:1",
+        "py::<module>:/app/a.py",
+        "Builtin:ArrayMap",
+    ];
+    let profile = profile(&sample("node 7 1.0: cycles:", &symbols).replace("/bin/app", "/tmp/perf-7.map"));
+    let frames = profile.locations(profile.samples.get(0).stack);
+    let found: Vec<_> = frames.iter().rev().map(|frame| (frame.name, frame.file, frame.first_line)).collect();
+    let total = ("get total", "/app/my cart.js", 4);
+    assert_eq!(
+        found,
+        [
+            total,
+            total,
+            ("(anonymous)", "node:fs", 9),
+            ("<module>", "/app/a.py", 0),
+            ("Builtin:ArrayMap", "", 0)
+        ]
+    );
+}

@@ -181,9 +181,7 @@ fn explain_weights(samples: &mut [Sample], quantity: Quantity, capture: &mut Cap
             capture.period = Some(period / 1e3);
             samples.iter_mut().for_each(|sample| sample.weight = 1.0);
         }
-        (Quantity::Unnamed, _)
-            if weights().any(|weight| weight == 1.0) && weights().all(|weight| weight.fract() == 0.0) =>
-        {
+        (Quantity::Unnamed, _) if are_counts(samples) => {
             capture.ordered &= period.is_some();
             samples.iter_mut().for_each(|sample| sample.count = sample.weight as u64);
         }
@@ -193,4 +191,13 @@ fn explain_weights(samples: &mut [Sample], quantity: Quantity, capture: &mut Cap
             capture.uncounted = Some("the weights do not say how many samples they stand for".into());
         }
     }
+}
+
+/// Counts are whole, and some stack is rare. Periods can start at 1 too, but grow far larger.
+fn are_counts(samples: &[Sample]) -> bool {
+    const LEAST_MEAN_PERIOD: f64 = 1000.0;
+    let weights = || samples.iter().map(|sample| sample.weight);
+    weights().all(|weight| weight.fract() == 0.0)
+        && weights().any(|weight| weight == 1.0)
+        && weights().sum::<f64>() < LEAST_MEAN_PERIOD * samples.len() as f64
 }

@@ -31,6 +31,7 @@ fn equal_times_are_samples_and_uneven_ones_are_not_counted() {
     assert_eq!(uneven.folded_lines(), ["main 1000", "main;load 2000"]);
     assert!(uneven.capture.uncounted.is_some());
     assert_eq!(read("none", json!([1, 7])).samples.get(1).count, 7);
+    assert!(read("none", json!([1, 999_000])).capture.uncounted.is_some());
 }
 
 #[test]
