@@ -36,6 +36,7 @@ use crate::read::recording::format::Start;
 use crate::store::recording::Writer;
 use anyhow::{Context, Result};
 use control::{CONTROL_VARIABLE, ControlFile, Controls, Signals};
+use native::Tracer;
 use nix::sys::signal::Signal;
 use nix::unistd::Pid;
 use program::Program;
@@ -43,6 +44,7 @@ use scratch::Scratch;
 use std::fs::File;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
 use std::time::{Duration, Instant, SystemTime};
 
 pub enum Target {
@@ -94,12 +96,21 @@ pub enum Ending {
 
 pub struct Summary {
     pub ending: Ending,
+    /// The exit status of a launched program that has ended, as a shell would give it.
+    pub status: Option<u8>,
     pub pauses: u64,
     pub has_samples: bool,
     /// For how long collection was on.
     pub seconds: f64,
     /// They are in the recording too, but one without samples cannot be read.
     pub warnings: Vec<String>,
+}
+
+impl Summary {
+    /// Whether the recording lasted until the program ended.
+    pub fn ran_through(&self) -> bool {
+        matches!(self.ending, Ending::ProgramEnded)
+    }
 }
 
 /// A finished recording, whose program may still be running.
@@ -137,19 +148,32 @@ pub fn record(
             Program::launch(*command, signals.original)?
         }
     };
-    // When the thread ends, the kernel lets go whatever it still traces, and its scheduling ends with it.
-    let sample = || {
-        let tracer = native::Tracer::sparing(program.is_launched().then_some(program.pid));
+    let tracer = Tracer::sparing(program.is_launched().then_some(program.pid));
+    let summary = on_a_tracing_thread(tracer, || {
         let recorder = Recorder::new(writer, options.clone(), scratch.0.clone(), tracer);
-        scheduling::be_punctual();
         session::Session::new(recorder, &mut program, controls, show_pause).run()
-    };
-    let summary = std::thread::scope(|scope| scope.spawn(sample).join());
-    let summary = summary.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    });
     if matches!(summary.ending, Ending::Enough) && program.is_launched() {
         end(&mut program);
     }
     Ok(Recorded { summary, program, _scratch: scratch })
+}
+
+/// When that thread ends, the kernel lets go whatever it still traces, and its scheduling ends with it.
+fn on_a_tracing_thread(tracer: Tracer, work: impl FnOnce() -> Summary + Send) -> Summary {
+    let (alive, ended) = mpsc::channel::<()>();
+    let joined = std::thread::scope(|scope| {
+        let thread = scope.spawn(move || {
+            let _alive = alive;
+            scheduling::be_punctual();
+            work()
+        });
+        while ended.recv_timeout(Duration::from_millis(50)) == Err(mpsc::RecvTimeoutError::Timeout) {
+            tracer.bury_the_dead();
+        }
+        thread.join()
+    });
+    joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 fn prepare(launch: &mut Launch) -> Result<()> {
@@ -159,10 +183,15 @@ fn prepare(launch: &mut Launch) -> Result<()> {
     runtimes::RUNTIMES.iter().try_for_each(|runtime| (runtime.prepare)(launch))
 }
 
+/// Empty if there is no such process.
+pub fn name_of(pid: i32) -> String {
+    process::status_field(Pid::from_raw(pid), "Name").unwrap_or_default()
+}
+
 fn start(target: &Target, options: &Options) -> Start {
     let command = match target {
         // The arguments of a process that someone else started may hold secrets.
-        Target::Process(pid) => process::status_field(Pid::from_raw(*pid), "Name").unwrap_or_default(),
+        Target::Process(pid) => name_of(*pid),
         Target::Command(command) => {
             let words = [command.get_program()].into_iter().chain(command.get_args());
             words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ")

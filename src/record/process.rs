@@ -31,6 +31,8 @@ pub struct Process {
     /// Goes up whenever `mappings` changes.
     pub generation: u64,
     identity: Identity,
+    /// Once the first thread has left, only the others show the process's memory and files.
+    living_thread: Pid,
     routine: Budget,
     urgent: Budget,
 }
@@ -47,14 +49,25 @@ impl Process {
     pub fn open(pid: Pid, launched: bool) -> io::Result<Process> {
         let Stat { name, identity, .. } = Stat::of(pid)?;
         let (mappings, routine, urgent) = Default::default();
-        let mut process = Process { pid, name, launched, mappings, generation: 0, identity, routine, urgent };
+        let mut process = Process {
+            pid,
+            name,
+            launched,
+            mappings,
+            generation: 0,
+            identity,
+            living_thread: pid,
+            routine,
+            urgent,
+        };
         process.refresh_mappings();
         Ok(process)
     }
 
     /// A file in its folder in `/proc`.
     pub fn file(&self, name: &str) -> PathBuf {
-        format!("/proc/{}/{name}", self.pid).into()
+        format!("/proc/{}/{name}", if name.starts_with("task") { self.pid } else { self.living_thread })
+            .into()
     }
 
     /// Where stackfrac finds a path of the process, which may be in a container.
@@ -78,7 +91,7 @@ impl Process {
 
     /// A reader that keeps what it has read, so make a new one for each moment.
     pub fn memory(&self) -> LiveMemory {
-        LiveMemory::of(self.pid)
+        LiveMemory::of(self.living_thread)
     }
 
     pub fn fate(&self) -> Fate {
@@ -108,10 +121,14 @@ impl Process {
     }
 
     fn refresh_mappings(&mut self) {
-        let read = |name: String| fs::read(self.file(&name)).ok().filter(|text| !text.is_empty());
-        // Once the first thread has left, only the others show the mappings.
-        let of_another_thread = || read(format!("task/{}/maps", self.threads().ok()?.last()?));
-        let Some(text) = read("maps".into()).or_else(of_another_thread) else { return };
+        let read = |thread: Pid| {
+            Some((thread, fs::read(format!("/proc/{thread}/maps")).ok().filter(|text| !text.is_empty())?))
+        };
+        let Some((thread, text)) = read(self.pid).or_else(|| self.threads().ok()?.into_iter().find_map(read))
+        else {
+            return;
+        };
+        self.living_thread = thread;
         let mappings: Vec<_> = String::from_utf8_lossy(&text).lines().filter_map(code_mapping).collect();
         if mappings != self.mappings {
             self.mappings = mappings;

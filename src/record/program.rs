@@ -69,10 +69,13 @@ impl Program {
         self.status.is_some()
     }
 
-    /// Whether it was launched and then exited or crashed, as against being told to end.
-    pub fn ended_by_itself(&self) -> bool {
-        let from_outside = [libc::SIGINT, libc::SIGTERM, libc::SIGKILL, libc::SIGHUP, libc::SIGQUIT];
-        self.status.is_some_and(|status| status.signal().is_none_or(|signal| !from_outside.contains(&signal)))
+    /// Whether it was launched and ended by itself, and not by a signal or a crash.
+    pub fn has_exited(&self) -> bool {
+        self.status.is_some_and(|status| status.code().is_some())
+    }
+
+    pub fn status(&self) -> Option<u8> {
+        self.status.map(as_in_a_shell)
     }
 
     /// Signals a launched program. An attached one is not stackfrac's to signal.
@@ -91,9 +94,12 @@ impl Program {
     /// Waits for a launched program, and gives its status as a shell would.
     pub fn wait(self) -> Result<u8> {
         let Some(mut child) = self.child else { return Ok(0) };
-        let status = child.wait()?;
-        Ok(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8)
+        Ok(as_in_a_shell(child.wait()?))
     }
+}
+
+fn as_in_a_shell(status: ExitStatus) -> u8 {
+    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
 }
 
 /// Suspends stackfrac as Ctrl-Z would have, and returns when the job is continued.

@@ -35,6 +35,10 @@ pub struct Recorder {
     /// Whether a runtime's own binaries are among those sampled.
     pub(super) has_runtime: bool,
     pub(super) has_samples: bool,
+    /// The seconds that the pauses written so far stand for.
+    pub(super) covered: f64,
+    /// How often collection has been turned on or off, or held up.
+    pub(super) stretch: u32,
     pub(super) warnings: Vec<String>,
     notes: Vec<String>,
     start: (Instant, SystemTime),
@@ -56,6 +60,8 @@ impl Recorder {
             binaries: Binaries::default(),
             tracer,
             has_runtime: false,
+            covered: 0.0,
+            stretch: 0,
             has_samples: false,
             warnings: Vec::new(),
             notes: Vec::new(),
@@ -131,7 +137,9 @@ impl Recorder {
 
     /// Adds a thread to the pause being taken. On the CPU clock, blocked ones are dropped.
     pub fn sample(&mut self, thread: ThreadNumber, stack: StackId, state: State) {
-        if stack != StackId::EMPTY && !(self.options.cpu_clock && state == State::Blocked) {
+        if stack != StackId::EMPTY
+            && !(self.options.cpu_clock && matches!(state, State::Blocked | State::Waiting))
+        {
             self.pause.insert(thread, (stack, state));
         }
     }

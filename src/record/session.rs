@@ -137,6 +137,7 @@ impl<'a> Session<'a> {
         if !self.recorder.options.manual {
             self.starts_at = None;
             self.was_ever_off |= !on;
+            self.recorder.stretch += u32::from(on != self.clock.is_on());
             self.clock.turn(on, self.recorder.now());
         }
     }
@@ -152,7 +153,7 @@ impl<'a> Session<'a> {
             SIGQUIT if !self.program.is_launched() => return Some(Ending::Interrupted),
             SIGTSTP => self.suspend(),
             SIGCHLD if self.program.has_suspended_itself() && is_in_foreground() => self.suspend(),
-            SIGCONT => self.clock.skip(self.slept_at.min(self.clock.next()), self.recorder.now()),
+            SIGCONT => self.skip_since(self.slept_at.min(self.clock.next())),
             _ => {}
         }
         None
@@ -163,8 +164,13 @@ impl<'a> Session<'a> {
         self.recorder.tracer.release_stragglers();
         let from = self.recorder.now();
         suspend_self();
+        self.skip_since(from);
+    }
+
+    fn skip_since(&mut self, from: Duration) {
         self.slept_at = self.recorder.now();
         self.clock.skip(from, self.slept_at);
+        self.recorder.stretch += 1;
     }
 
     fn pause_if_due(&mut self) {
@@ -196,6 +202,7 @@ impl<'a> Session<'a> {
             self.recorder.writer.lock().write(Entry::Period(period));
         }
         self.recorder.write_pause(moment);
+        self.recorder.covered += period;
         self.written += 1;
     }
 
@@ -252,10 +259,10 @@ impl<'a> Session<'a> {
         if written > 2 * taken + 20 && recorder.options.samples.is_none() {
             recorder.warn(format!(
                 "Only {taken} of {written} pauses were taken in time; the others repeat the nearest, so \
-                 intervals are too narrow. Use a lower --rate."
+                 intervals are too narrow. Use a lower --rate, or a quieter machine."
             ));
         }
-        let ran_through = matches!(ending, Ending::ProgramEnded) && program.ended_by_itself();
+        let ran_through = matches!(ending, Ending::ProgramEnded) && program.has_exited();
         let collected = microseconds(clock.collected(recorder.now()));
         let mut writer = recorder.writer.lock();
         writer.write(Entry::End(End { collected, whole_run: ran_through && !self.was_ever_off }));
@@ -265,6 +272,7 @@ impl<'a> Session<'a> {
         drop(writer);
         Summary {
             ending,
+            status: program.status(),
             pauses: written,
             has_samples: recorder.has_samples,
             seconds: collected as f64 / 1e6,

@@ -7,11 +7,10 @@ use indexmap::IndexMap;
 use std::fmt::Write;
 use std::path::Path;
 
-/// Prints the last pause of a recording that is still being written. With `beside_json` it goes to
-/// standard error.
-pub fn show(recording: &Path, beside_json: bool) {
+/// Prints the last pause of a recording that is still being written. With `aside` it goes to standard error.
+pub fn show(recording: &Path, aside: bool) {
     match crate::read(recording).map(|profile| last_pause(&profile)) {
-        Ok(text) if !beside_json => output::text(&text).unwrap_or_else(|error| output::error(&error)),
+        Ok(text) if !aside => output::text(&text).unwrap_or_else(|error| output::error(&error)),
         Ok(text) => output::say(&text),
         Err(_) => output::say("No thread could be sampled in this pause."),
     }
@@ -25,7 +24,7 @@ fn last_pause(profile: &Profile) -> String {
     let mut threads: IndexMap<(StackId, bool), Vec<_>> = IndexMap::new();
     for sample in rows.map(|row| profile.samples.get(row)) {
         let thread = &profile.threads[sample.thread.index()];
-        threads.entry((sample.stack, sample.state == State::Blocked)).or_default().push(thread);
+        threads.entry((sample.stack, sample.state != State::Running)).or_default().push(thread);
     }
     threads.sort_by_key(|&(_, is_blocked), _| is_blocked);
     let mut text = format!("Pause {} at {:.2} s\n", index + 1, time.unwrap_or(0.0));

@@ -81,8 +81,11 @@ pub struct RecordArgs {
     #[arg(long, value_name = "FILE", help_heading = WHEN)]
     control: Option<PathBuf>,
 
+    /// Keep the recording as the next round of NAME [default: the configuration or the command]
+    #[arg(long, value_name = "NAME", help_heading = SAVING)]
+    save_as: Option<String>,
     /// Write the recording to this new file, and not as a round in .stackfrac
-    #[arg(short, long, value_name = "FILE", conflicts_with = "runs", help_heading = SAVING)]
+    #[arg(short, long, value_name = "FILE", conflicts_with_all = ["runs", "save_as", "fail_if_slower"], help_heading = SAVING)]
     output: Option<PathBuf>,
     /// Run the command N times, to measure its noise
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1000), help_heading = SAVING)]

@@ -1,10 +1,12 @@
 //! Builds, records and reports.
 
 use super::{ClockName, RecordArgs, manual};
-use crate::cli::{output, report};
+use crate::cli::report::{self, ReportArgs};
+use crate::cli::{output, rounds};
 use crate::record::{Ending, Options, Recorded, Summary, Target};
 use crate::render::figures;
 use crate::store::config::Configuration;
+use crate::store::{project, rounds::Round};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::ffi::OsString;
 use std::fs::File;
@@ -15,25 +17,78 @@ use std::process::{Command, ExitCode};
 const DEFAULT_RATE: f64 = 100.0;
 /// With `--samples` the rate falls as the run goes on, so it starts high enough for a short one.
 const FIRST_RATE: f64 = 1000.0;
+/// So many may find no thread in a program that is starting or ending.
+const FEW_PAUSES: u64 = 5;
 
 pub fn record(args: &RecordArgs, configuration: &Configuration) -> Result<ExitCode> {
     let options = options(args, configuration)?;
     build(configuration)?;
-    let path = args.output.clone().unwrap_or(format!("{}.stackfrac", std::process::id()).into());
-    let mut recorded = record_into(&path, args, configuration, &options)?;
-    let reported =
-        check(&recorded.summary, &path, &options).and_then(|()| report::run(&[path], &args.report));
-    let gate = reported.unwrap_or_else(|error| {
-        output::error(&error);
-        ExitCode::from(2)
-    });
-    if let Some(pid) = recorded.still_running() {
-        output::say(&format!("Waiting for the command (process {pid}) to end."));
+    let destination = Destination::of(args)?;
+    let (mut run, runs) = (1, args.runs.unwrap_or(1));
+    loop {
+        let path = destination.path(run);
+        let mut recorded = record_into(&path, args, configuration, &options)?;
+        let checked = check(&recorded.summary, &path, &options);
+        if run < runs
+            && checked.is_ok()
+            && recorded.summary.status == Some(0)
+            && recorded.summary.ran_through()
+        {
+            run += 1;
+            continue;
+        }
+        if run < runs {
+            output::warning(&format!("Run {run} of {runs} did not end well, so no more were made."));
+        }
+        let reported = checked.and_then(|()| destination.report(&args.report));
+        let own_status = own_status(reported, &recorded.summary, &args.report);
+        if let Some(pid) = recorded.still_running() {
+            output::say(&format!("Waiting for the command (process {pid}) to end."));
+        }
+        return recorded.wait().map(|status| if status == 0 { own_status } else { ExitCode::from(status) });
     }
-    Ok(match recorded.wait()? {
-        0 => gate,
-        status => ExitCode::from(status),
-    })
+}
+
+/// The exit status if the command succeeds.
+fn own_status(reported: Result<ExitCode>, summary: &Summary, args: &ReportArgs) -> ExitCode {
+    let was_too_quick = summary.ran_through() && !summary.has_samples && summary.pauses < FEW_PAUSES;
+    match (reported.inspect_err(output::error), &summary.ending) {
+        (Err(_), _) if was_too_quick && args.fail_if_slower.is_none() => ExitCode::SUCCESS,
+        (Err(_), _) | (_, Ending::WriteFailed(_)) => ExitCode::from(2),
+        (Ok(status), _) => status,
+    }
+}
+
+enum Destination {
+    File(PathBuf),
+    Round(Round),
+}
+
+impl Destination {
+    fn of(args: &RecordArgs) -> Result<Destination> {
+        if let Some(path) = &args.output {
+            return Ok(Destination::File(path.clone()));
+        }
+        // A process is known by its name, since its id changes when it is restarted with a fix.
+        let attached = args.pid.map(|pid| [crate::record::name_of(pid).into(), "attached".into()]);
+        let name = args.save_as.as_deref().or(args.configuration.as_deref());
+        let round = rounds::begin(name, attached.as_ref().map_or(&args.command[..], |words| words));
+        round.map(Destination::Round).map_err(|error| anyhow!("{error:#}\nWith -o FILE, no round is kept."))
+    }
+
+    fn path(&self, run: u32) -> PathBuf {
+        match self {
+            Destination::File(path) => path.clone(),
+            Destination::Round(round) => round.run_path(run),
+        }
+    }
+
+    fn report(&self, args: &ReportArgs) -> Result<ExitCode> {
+        match self {
+            Destination::File(path) => report::run(std::slice::from_ref(path), args),
+            Destination::Round(round) => rounds::report(round, args),
+        }
+    }
 }
 
 fn options(args: &RecordArgs, configuration: &Configuration) -> Result<Options> {
@@ -62,16 +117,9 @@ fn options(args: &RecordArgs, configuration: &Configuration) -> Result<Options> 
         control_file: args.control.clone(),
         no_inline: args.no_inline,
         quiet: args.quiet,
-        commit: commit(&source_root),
+        commit: project::commit(&source_root),
         source_root,
     })
-}
-
-/// The commit, with `-dirty` if tracked files have changed since.
-fn commit(folder: &Path) -> Option<String> {
-    let describe = ["describe", "--always", "--dirty", "--exclude=*"];
-    let git = Command::new("git").args(describe).current_dir(folder).output().ok()?;
-    git.status.success().then(|| String::from_utf8_lossy(&git.stdout).trim().to_owned())
 }
 
 fn command(words: &[OsString], configuration: &Configuration) -> Result<Command> {
@@ -98,10 +146,15 @@ fn target(args: &RecordArgs, configuration: &Configuration) -> Result<Target> {
     }
     let configured = configuration.command.as_ref().map(|line| line.words());
     let mut command = command(configured.as_ref().unwrap_or(&args.command), configuration)?;
-    if args.report.output.json {
+    if has_document(&args.report) {
         command.stdout(std::io::stderr());
     }
     Ok(Target::Command(Box::new(command)))
+}
+
+/// Whether standard output is for another program to read, so that nothing else may be in it.
+fn has_document(args: &ReportArgs) -> bool {
+    args.output.json || args.output.markdown
 }
 
 fn record_into(
@@ -123,7 +176,7 @@ fn record_into(
         output::say("Press Enter to start or stop collection, or q and Enter to finish.");
     }
     let recorded =
-        crate::record::record(target, options, file, &|| manual::show(path, args.report.output.json));
+        crate::record::record(target, options, file, &|| manual::show(path, has_document(&args.report)));
     recorded.inspect_err(|_| drop(std::fs::remove_file(path)))
 }
 
@@ -131,14 +184,19 @@ fn record_into(
 fn check(summary: &Summary, path: &Path, options: &Options) -> Result<()> {
     let time = figures::duration(summary.seconds);
     let ending = match &summary.ending {
-        Ending::ProgramEnded => "The program ended".to_owned(),
+        Ending::ProgramEnded => match summary.status {
+            None | Some(0) => "The program ended".to_owned(),
+            Some(status) => format!("The program ended with status {status}"),
+        },
         Ending::Interrupted => "Interrupted".to_owned(),
         Ending::Enough => "Stopped as asked".to_owned(),
         Ending::WriteFailed(error) => format!("Writing failed: {error}. Free some space, or use -o. Stopped"),
     };
     if summary.has_samples {
         let after = if options.manual { String::new() } else { format!(" after {time}") };
-        output::say(&format!("{ending}{after}, with {} pauses in {}", summary.pauses, path.display()));
+        let shown =
+            std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path);
+        output::say(&format!("{ending}{after}; the recording is {}", shown.display()));
         return Ok(());
     }
     std::fs::remove_file(path)?;
@@ -146,7 +204,7 @@ fn check(summary: &Summary, path: &Path, options: &Options) -> Result<()> {
     let cause = match () {
         () if options.manual => "no pause was taken.",
         () if summary.seconds == 0.0 => "collection was never on. Check --delay or --paused.",
-        () if summary.pauses < 5 => "that is too short. Give it more work, or raise --rate.",
+        () if summary.pauses < FEW_PAUSES => "that is too short. Give it more work, or raise --rate.",
         () if options.cpu_clock && summary.warnings.is_empty() => "no thread ran. Leave out --clock cpu.",
         () => "no thread could be read.",
     };

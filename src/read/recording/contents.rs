@@ -132,7 +132,8 @@ impl Contents {
             }
             for Activity { thread, stack, state } in activities {
                 let ((stack, is_cut_off), state) = (stacks[stack as usize], STATES[state as usize]);
-                if stack != StackId::EMPTY && !(cpu_clock && state == State::Blocked) {
+                if stack != StackId::EMPTY && !(cpu_clock && matches!(state, State::Blocked | State::Waiting))
+                {
                     samples.push(Sample { thread: self.threads[&thread], time, state, ..Sample::of(stack) });
                     cut_off += usize::from(is_cut_off);
                 }

@@ -172,4 +172,5 @@ pub struct End {
 }
 
 /// Each state at its code.
-pub const STATES: [State; 4] = [State::Unknown, State::Running, State::Blocked, State::Observer];
+pub const STATES: [State; 5] =
+    [State::Unknown, State::Running, State::Blocked, State::Observer, State::Waiting];

@@ -10,8 +10,8 @@ const SVC: u32 = 0xd400_0001;
 const NT_ARM_SYSTEM_CALL: usize = 0x404;
 
 /// Reads the registers, and undoes the stop's effect on a system call, as on x86-64. Here the kernel
-/// decides on restarts before the stop, so the thread is moved back to the call.
-pub fn take_over(thread: Pid, signal: i32) -> nix::Result<Registers> {
+/// decides on restarts before the stop, so the thread is moved back to the call. Short writes are not detected.
+pub fn take_over(thread: Pid, signal: i32) -> nix::Result<(Registers, bool)> {
     let mut all = ptrace::getregs(thread)?;
     let (call, result) = (all.regs[8] as i64, all.regs[0] as i64);
     let follows_call =
@@ -25,7 +25,7 @@ pub fn take_over(thread: Pid, signal: i32) -> nix::Result<Registers> {
         (all.regs[0], all.pc) = (argument, all.pc - 4);
         ptrace::setregs(thread, all)?;
     }
-    Ok(Registers { pc: all.pc, sp: all.sp, fp: Some(all.regs[29]), lr: Some(all.regs[30]) })
+    Ok((Registers { pc: all.pc, sp: all.sp, fp: Some(all.regs[29]), lr: Some(all.regs[30]) }, false))
 }
 
 /// Whether the EINTR is the program's own.

@@ -8,7 +8,7 @@ use crate::record::memory::LiveMemory;
 use crate::record::{Process, Recorder};
 use nix::errno::Errno;
 use nix::unistd::Pid;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::time::{Duration, Instant};
 
@@ -20,6 +20,9 @@ const CHECK: Duration = Duration::from_millis(2);
 const PATIENCE: Duration = Duration::from_secs(2);
 /// How often a thread is read again because it woke while it was read.
 const ATTEMPTS: usize = 4;
+
+const SHORT_WRITE: &str = "A pause made a large write to a pipe or socket return early, as a signal would. That \
+                           is harmless unless the program ignores the count that write returns.";
 
 /// The addresses on a stack, innermost first.
 pub struct Walk {
@@ -45,10 +48,28 @@ impl Walk {
     }
 }
 
+/// When a thread was looked at, and its progress then.
+type Seen = Option<(Duration, Progress)>;
+
+/// A thread that must be stopped to be read.
+struct Running(Seen);
+
+impl Running {
+    fn with(self, id: Pid, walk: Walk) -> Taken {
+        Taken { id, walk, state: State::Running, seen: self.0 }
+    }
+}
+
+pub struct Taken {
+    pub id: Pid,
+    pub walk: Walk,
+    pub state: State,
+    pub seen: Seen,
+}
+
 #[derive(Default)]
 pub struct Captured {
-    /// With its progress, for a thread that stayed blocked.
-    pub taken: Vec<(Pid, Walk, State, Option<Progress>)>,
+    pub taken: Vec<Taken>,
     /// A thread that stackfrac was not allowed to read.
     pub refused: Option<Pid>,
 }
@@ -59,7 +80,7 @@ pub struct Capture<'a> {
     recorder: &'a mut Recorder,
     code: &'a mut dyn GeneratedCode,
     /// Interrupted, and not yet stopped.
-    awaited: BTreeSet<Pid>,
+    awaited: BTreeMap<Pid, Running>,
     has_fresh_mappings: bool,
     result: Captured,
 }
@@ -75,8 +96,8 @@ impl Capture<'_> {
         let (awaited, has_fresh_mappings, result) = Default::default();
         let mut capture = Capture { native, process, recorder, code, awaited, has_fresh_mappings, result };
         for thread in threads {
-            if capture.observe(thread) {
-                capture.interrupt(thread);
+            if let Some(running) = capture.observe(thread) {
+                capture.interrupt(thread, running);
             }
             if !capture.awaited.is_empty() {
                 capture.collect_stops();
@@ -86,28 +107,29 @@ impl Capture<'_> {
         capture.result
     }
 
-    /// Takes a blocked thread's stack. True if the thread is running instead.
-    fn observe(&mut self, thread: Pid) -> bool {
+    /// Takes a blocked thread's stack, or tells that the thread is running.
+    fn observe(&mut self, thread: Pid) -> Option<Running> {
         for _ in 0..ATTEMPTS {
             let task = &self.native.tasks[&thread];
-            let before = task.progress();
-            match task.look() {
-                Ok(Look::Running) => return true,
-                Ok(Look::Blocked(_)) if self.recorder.options.cpu_clock => {}
+            let (before, look) = (task.progress(), task.look());
+            let seen = before.map(|progress| (self.recorder.now(), progress));
+            match look {
+                Ok(Look::Running) => return Some(Running(seen)),
                 Ok(Look::Blocked(registers)) => {
-                    let walk = self.walk(thread, registers);
+                    let is_wanted = !self.recorder.options.cpu_clock;
+                    let walk = if is_wanted { self.walk(thread, registers) } else { Walk::lost() };
                     if !self.stayed_blocked(thread, before, registers) {
                         continue;
                     }
-                    self.result.taken.push((thread, walk, State::Blocked, before));
+                    self.result.taken.push(Taken { id: thread, walk, state: State::Blocked, seen });
                 }
                 Ok(Look::Leaving) => {}
                 Err(error) if error.kind() == ErrorKind::PermissionDenied => self.refuse(thread),
                 Err(_) => self.native.lost_a_task = true,
             }
-            return false;
+            return None;
         }
-        true
+        Some(Running(None))
     }
 
     fn stayed_blocked(&self, thread: Pid, before: Option<Progress>, registers: Registers) -> bool {
@@ -125,28 +147,31 @@ impl Capture<'_> {
         }
     }
 
-    fn interrupt(&mut self, thread: Pid) {
+    fn interrupt(&mut self, thread: Pid, running: Running) {
         match self.recorder.tracer.interrupt(thread) {
-            Ok(()) => drop(self.awaited.insert(thread)),
+            Ok(()) => drop(self.awaited.insert(thread, running)),
             Err(Errno::ESRCH) => self.native.lost_a_task = true,
             Err(_) => self.refuse(thread),
         }
         if self.result.refused == Some(thread) {
-            self.result.taken.push((thread, Walk::lost(), State::Running, None));
+            self.result.taken.push(Running(None).with(thread, Walk::lost()));
         }
         let start = Instant::now();
-        while self.awaited.contains(&thread) && start.elapsed() < SPIN {
+        while self.awaited.contains_key(&thread) && start.elapsed() < SPIN {
             self.collect_stops();
         }
     }
 
     fn collect_stops(&mut self) {
         while let Some(stop) = self.recorder.tracer.next_stop() {
+            if stop.shortened_a_write {
+                self.recorder.warn(SHORT_WRITE);
+            }
             if let Some(registers) = stop.registers
-                && self.awaited.remove(&stop.thread)
+                && let Some(running) = self.awaited.remove(&stop.thread)
             {
                 let walk = self.walk(stop.thread, registers);
-                self.result.taken.push((stop.thread, walk, State::Running, None));
+                self.result.taken.push(running.with(stop.thread, walk));
             }
         }
     }
@@ -163,16 +188,21 @@ impl Capture<'_> {
                 checked = Instant::now();
             }
         }
-        let lost = self.awaited.iter().map(|&thread| (thread, Walk::lost(), State::Running, None));
+        let lost = std::mem::take(&mut self.awaited)
+            .into_iter()
+            .map(|(thread, running)| running.with(thread, Walk::lost()));
         self.result.taken.extend(lost);
     }
 
     /// One that blocked beyond the reach of signals, in disk I/O or `vfork`, may not stop for long.
     fn give_up_on_blocked(&mut self) {
-        for thread in self.awaited.clone() {
+        for thread in Vec::from_iter(self.awaited.keys().copied()) {
             let is_running = matches!(self.native.tasks[&thread].look(), Ok(Look::Running));
             self.collect_stops();
-            if !is_running && self.awaited.contains(&thread) && !self.observe(thread) {
+            if !self.awaited.contains_key(&thread) {
+                continue;
+            }
+            if !self.recorder.tracer.holds(thread) || (!is_running && self.observe(thread).is_none()) {
                 self.awaited.remove(&thread);
             }
         }

@@ -2,6 +2,7 @@
 //! is read as it sleeps, and not again until it has run.
 
 mod capture;
+mod ledger;
 mod raw_stack;
 mod task;
 mod tracer;
@@ -18,8 +19,9 @@ use super::{Process, Recorder, Source, ThreadNumber, refusal};
 use crate::native::{AddressSpace, Binary, Cursor, Mapping, Outcome};
 use crate::profile::{StackId, State};
 use anyhow::{Result, anyhow};
-use capture::Capture;
+use capture::{Capture, Taken};
 use foldhash::HashMap;
+use ledger::Reading;
 use nix::unistd::Pid;
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
@@ -64,12 +66,17 @@ impl Native {
         let active = self.sample_parked(recorder);
         let capture = Capture::take(self, active, process, recorder, code);
         // Stacks are named after all are taken, so that naming one does not delay the next.
-        for (id, walk, state, progress) in capture.taken {
+        for Taken { id, walk, state, seen } in capture.taken {
             let Some(task) = self.tasks.get_mut(&id) else { continue };
             let thread = task.number(process, recorder, self.main_thread == Some(id));
             let sample = code.name(&raw_stack(&self.space, thread, &walk, recorder), recorder);
-            task.parked = progress.map(|progress| (progress, sample));
-            recorder.sample(sample.0, sample.1, state);
+            task.parked = seen.filter(|_| state == State::Blocked).map(|(_, progress)| (progress, sample));
+            let ((thread, stack), state) = seen.map_or((sample, state), |(now, progress)| {
+                let (due, covered, stretch) = (recorder.moment(), recorder.covered, recorder.stretch);
+                task.ledger
+                    .settle((sample, state), Reading { now, due, covered, stretch, busy: progress.busy() })
+            });
+            recorder.sample(thread, stack, state);
         }
         capture.refused.map_or(Ok(()), |thread| Err(anyhow!(refusal::explain(thread))))
     }

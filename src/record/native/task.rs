@@ -1,5 +1,6 @@
 //! One thread, as far as `/proc` shows it without stopping it.
 
+use super::ledger::Ledger;
 use crate::native::Registers;
 use crate::profile::StackId;
 use crate::record::{Process, Recorder, ThreadNumber};
@@ -10,9 +11,19 @@ use std::io::{self, Read};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
+use std::time::Duration;
 
 /// How long and how often a thread has run. While that stays the same, so does a blocked thread's stack.
-pub type Progress = [u8; 64];
+#[derive(Clone, Copy, PartialEq)]
+pub struct Progress([u8; 64]);
+
+impl Progress {
+    /// `78477 52849 2`: the nanoseconds on a processor, those waiting for one, and the turns.
+    pub fn busy(&self) -> Duration {
+        let text = String::from_utf8_lossy(&self.0);
+        Duration::from_nanos(text.split(' ').take(2).filter_map(|field| field.parse::<u64>().ok()).sum())
+    }
+}
 
 pub enum Look {
     /// On a processor, or waiting for one.
@@ -28,6 +39,7 @@ pub struct Task {
     schedstat: Option<File>,
     /// Its sample while it is blocked, and its progress then.
     pub parked: Option<(Progress, (ThreadNumber, StackId))>,
+    pub ledger: Ledger,
     announced: Option<(String, ThreadNumber)>,
     stacks_taken: u64,
 }
@@ -40,14 +52,22 @@ impl Task {
         let limit = getrlimit(Resource::RLIMIT_NOFILE).map_or(0, |(soft, _)| soft);
         let schedstat = File::open(folder.join("schedstat")).ok();
         let schedstat = schedstat.filter(|file| file.as_raw_fd() as u64 + SPARE < limit);
-        Task { id, folder, schedstat, parked: None, announced: None, stacks_taken: 0 }
+        Task {
+            id,
+            folder,
+            schedstat,
+            parked: None,
+            ledger: Ledger::default(),
+            announced: None,
+            stacks_taken: 0,
+        }
     }
 
     /// None where the kernel does not count it.
     pub fn progress(&self) -> Option<Progress> {
         let mut text = [0; 64];
         self.schedstat.as_ref()?.read_at(&mut text, 0).ok()?;
-        (!text.starts_with(b"0 0 0")).then_some(text)
+        (!text.starts_with(b"0 0 0")).then_some(Progress(text))
     }
 
     /// `running`, or a system call's number and arguments, the stack pointer and the program counter.

@@ -14,6 +14,7 @@ use nix::unistd::Pid;
 use std::time::Duration;
 
 /// Must stay on the thread that first used it, with SIGCHLD blocked in all threads.
+#[derive(Clone, Copy)]
 pub struct Tracer {
     /// stackfrac's own child, whose exit status is for others to collect.
     child: Option<Pid>,
@@ -23,6 +24,8 @@ pub struct Tracer {
 pub struct Stop {
     pub thread: Pid,
     pub registers: Option<Registers>,
+    /// Whether the stop made a write return before all was written.
+    pub shortened_a_write: bool,
     /// A signal that it was about to receive, or 0.
     signal: i32,
 }
@@ -41,21 +44,36 @@ impl Tracer {
 
     /// A thread that has stopped, if there is one.
     pub fn next_stop(&self) -> Option<Stop> {
-        // With __WCLONE, ordinary children are passed over unless they are traced.
-        let tracees = libc::WEXITED | libc::WSTOPPED | libc::__WCLONE | libc::__WNOTHREAD;
+        let event = self.next_event(libc::__WNOTHREAD)?;
+        let signal = if event.status >> 8 == 0 { event.status } else { 0 };
+        let (registers, is_short) = processor::take_over(event.pid, signal).ok().unzip();
+        Some(Stop { thread: event.pid, registers, shortened_a_write: is_short == Some(true), signal })
+    }
+
+    /// Whether an interrupted thread can still stop: an exec may have given its id to another.
+    pub fn holds(&self, thread: Pid) -> bool {
+        ptrace::interrupt(thread).is_ok()
+    }
+
+    /// May be called from any thread, and must be now and then: an exec waits until the threads that it
+    /// killed are buried, and meanwhile keeps the tracing thread from getting past `interrupt`.
+    pub fn bury_the_dead(&self) {
+        self.next_event(0);
+    }
+
+    /// The next stop. Threads that died while traced are buried, since their parents wait for that.
+    fn next_event(&self, whose: i32) -> Option<Event> {
         loop {
-            let event = peek(None, tracees)?;
-            if event.code == libc::CLD_TRAPPED {
-                let signal = if event.status >> 8 == 0 { event.status } else { 0 };
-                let registers = processor::take_over(event.pid, signal).ok();
-                return Some(Stop { thread: event.pid, registers, signal });
-            }
-            if Some(event.pid) == self.child {
-                return None;
-            }
-            // It died while traced, and its parent hears of that only after its tracer has.
-            // SAFETY: no status is asked for.
-            unsafe { libc::waitpid(event.pid.as_raw(), std::ptr::null_mut(), libc::__WALL | libc::WNOHANG) };
+            // With __WCLONE, ordinary children are passed over unless they are traced.
+            let event = peek(None, libc::WEXITED | libc::WSTOPPED | libc::__WCLONE | whose)?;
+            match event.code {
+                libc::CLD_TRAPPED => return Some(event),
+                _ if Some(event.pid) == self.child => return None,
+                // SAFETY: no status is asked for.
+                _ => unsafe {
+                    libc::waitpid(event.pid.as_raw(), std::ptr::null_mut(), libc::__WALL | libc::WNOHANG)
+                },
+            };
         }
     }
 

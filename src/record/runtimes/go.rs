@@ -74,22 +74,28 @@ fn attach(process: &mut Process, recorder: &mut Recorder) -> Result<Option<Box<d
 }
 
 impl Source for Go {
+    /// The main goroutine is looked at first, because waiting for threads to stop gives it time to wake.
     fn sample(&mut self, process: &mut Process, recorder: &mut Recorder) -> Result<()> {
+        let mut parked = self.parked_main(process, recorder);
+        let sampled = self.native.sample_with(process, recorder, &mut self.scheduler);
+        if parked.is_none() && !recorder.has_sample(self.scheduler.main) {
+            parked = self.parked_main(process, recorder);
+        }
+        parked.into_iter().for_each(|(stack, state)| recorder.sample(self.scheduler.main, stack, state));
+        sampled
+    }
+}
+
+impl Go {
+    fn parked_main(&mut self, process: &Process, recorder: &mut Recorder) -> Option<(StackId, State)> {
         let Go { native, scheduler } = self;
-        native.sample_with(process, recorder, scheduler)?;
-        if recorder.has_sample(scheduler.main) || recorder.options.cpu_clock {
-            return Ok(());
-        }
-        // The goroutine may wake while its stack is read, so its place is read again afterwards.
-        let Some(parked) = scheduler.parked_main(&mut process.memory()) else { return Ok(()) };
-        let cursor = Cursor { registers: parked, interrupted: false };
+        let registers = scheduler.parked_main(&mut process.memory())?;
+        let cursor = Cursor { registers, interrupted: false };
         let stack = native.unwind_from(cursor, scheduler.main, process, recorder, scheduler);
-        if scheduler.parked_main(&mut process.memory()) == Some(parked) {
-            let state =
-                if scheduler.function_at(parked.pc) == Some(PARK) { State::Blocked } else { State::Running };
-            recorder.sample(scheduler.main, stack, state);
-        }
-        Ok(())
+        let is_blocked = scheduler.function_at(registers.pc) == Some(PARK);
+        // It may have woken while its stack was read.
+        let has_stayed = scheduler.parked_main(&mut process.memory()) == Some(registers);
+        has_stayed.then_some((stack, if is_blocked { State::Blocked } else { State::Running }))
     }
 }
 

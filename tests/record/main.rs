@@ -1,0 +1,12 @@
+//! `stackfrac record` on real programs, built with the system's C compiler.
+//!
+//! The tests assert only what holds on a busy machine too: shares are compared with the program's own
+//! measurement, and they wait for events and not for a time.
+#![cfg(all(feature = "record", target_os = "linux"))]
+
+mod configurations;
+mod control;
+mod sandbox;
+mod stacks;
+mod stress;
+mod unnoticed;
