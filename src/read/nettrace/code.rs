@@ -15,7 +15,7 @@ const PROLOG: u32 = -2_i32 as u32;
 const FIRST_MARK: u32 = -3_i32 as u32;
 const LAST_CHUNK: u32 = 1 << 31;
 /// The entry point of a precompiled method comes without a size. Few are larger than this.
-const PRECOMPILED_BYTES: u32 = 16 << 10;
+const PRECOMPILED_BYTES: u32 = 256 << 10;
 
 /// The compiled methods of one process.
 #[derive(Default)]

@@ -127,13 +127,17 @@ impl Modules {
 
     /// The PDBs that `location` looked for in vain, apart from those of .NET itself.
     pub fn missing_pdbs(&self) -> impl Iterator<Item = String> {
-        let is_platform = |name: &str| name.starts_with("System.") || name.starts_with("Microsoft.");
         let missing = self.modules.values().filter(|module| matches!(module.pdb.get(), Some(None)));
-        missing.filter(move |module| !is_platform(&module.name)).map(|module| format!("{}.pdb", module.name))
+        missing.filter(|module| !module.is_part_of_dotnet()).map(|module| format!("{}.pdb", module.name))
     }
 }
 
 impl Module {
+    fn is_part_of_dotnet(&self) -> bool {
+        let is_in_sdk = self.reference.assembly_path.replace('\\', "/").contains("dotnet/sdk/");
+        is_in_sdk || self.name.starts_with("System.") || self.name.starts_with("Microsoft.")
+    }
+
     fn pdb(&self, search: &Search) -> Option<&Pdb> {
         self.pdb.get_or_init(|| Pdb::find(&self.reference, search)).as_ref()
     }

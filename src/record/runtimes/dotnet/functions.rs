@@ -21,6 +21,7 @@ const METHOD_BYTES: u64 = 256 << 10;
 /// handlers), which their entries follow.
 const HEADER_COUNT: u64 = 32;
 const MOST_HANDLERS: u64 = 4096;
+const UNWIND_VERSION: u64 = 1;
 const PAGE_BYTES: u64 = 4096;
 
 pub struct Function {
@@ -60,7 +61,7 @@ impl Table {
     }
 
     /// The table of the compiled method that starts nearest below an address. The word before a
-    /// method points to its header, whose first entry leads back to it from a page boundary.
+    /// method points to its header, whose first entry leads to unwind information behind the code.
     pub fn of_method(address: u64, memory: &mut dyn Memory) -> Option<Table> {
         let highest = address & !(METHOD_ALIGNMENT - 1);
         for start in (highest.saturating_sub(METHOD_BYTES)..=highest).rev().step_by(METHOD_ALIGNMENT as usize)
@@ -86,7 +87,10 @@ impl Table {
             number(header + HEADER_COUNT, memory).filter(|count| (1..=MOST_HANDLERS).contains(count))?;
         let first = header + HEADER_COUNT + 4;
         let (begin, end) = (number(first, memory)?, number(first + 4, memory)?);
-        let base = start.checked_sub(begin).filter(|base| base % PAGE_BYTES == 0 && begin < end)?;
+        let base = start.checked_sub(begin).filter(|_| begin < end)?;
+        let unwind_info =
+            number(first + 8, memory).filter(|info| (end..end + METHOD_BYTES).contains(info))?;
+        memory.word(base + unwind_info).filter(|word| word & 7 == UNWIND_VERSION)?;
         Some(Table { base, first, count })
     }
 

@@ -7,17 +7,18 @@ mod session;
 mod unwind;
 
 use super::jvm::inner_id;
-use crate::native::{Cursor, Memory, Step};
+use crate::native::{AddressSpace, Cursor, Memory, Outcome, Step};
 use crate::profile::StackId;
 use crate::read::nettrace::code::CodeMap;
 use crate::read::nettrace::modules::list_pdbs;
 use crate::read::nettrace::pdb::Search;
-use crate::record::process::Fate;
+use crate::record::process::{Fate, status_field};
 use crate::record::{
-    GeneratedCode, Launch, Native, Process, RawStack, Recorder, Runtime, Source, ThreadNumber,
+    GeneratedCode, Launch, Native, Process, RawStack, Recorder, Runtime, Source, ThreadNumber, Walk,
 };
 use anyhow::{Context, Result, ensure};
 use naming::Places;
+use nix::unistd::Pid;
 use session::Session;
 use std::fs::File;
 use std::os::fd::AsRawFd;
@@ -45,10 +46,11 @@ struct Dotnet {
     hides_inlining: bool,
 }
 
-#[derive(Default)]
 struct ManagedCode {
     unwinder: Unwinder,
     places: Places,
+    /// The threads that serve the session. What they do is no cost of the program.
+    observers: Vec<Pid>,
 }
 
 fn prepare(launch: &mut Launch) -> Result<()> {
@@ -73,9 +75,11 @@ fn attach(process: &mut Process, _: &mut Recorder) -> Result<Option<Box<dyn Sour
         folder: None,
         root: Some(format!("/proc/self/fd/{}", root.as_raw_fd()).into()),
     });
+    let mut observers = process.threads()?;
+    observers.retain(|&thread| status_field(thread, "Name").is_some_and(|name| name == ".NET EventPipe"));
     Ok(Some(Box::new(Dotnet {
         native: Native::new(process),
-        code: ManagedCode::default(),
+        code: ManagedCode { unwinder: Unwinder::default(), places: Places::default(), observers },
         session: Session::start(process.outside(&socket), code, is_on(INLINING_RECORDED)),
         _root: root,
         hides_inlining: !is_on(INLINING_RECORDED) && !is_on(INLINING_OFF),
@@ -123,6 +127,10 @@ impl Source for Dotnet {
 }
 
 impl GeneratedCode for ManagedCode {
+    fn walk(&mut self, thread: Pid, _: Cursor, _: &AddressSpace, _: &mut dyn Memory) -> Option<Walk> {
+        self.observers.contains(&thread).then(|| Walk { addresses: Vec::new(), outcome: Outcome::Whole })
+    }
+
     fn step(&mut self, cursor: &Cursor, memory: &mut dyn Memory) -> Option<Step> {
         self.unwinder.step(cursor, memory)
     }
