@@ -24,6 +24,7 @@ struct Rule {
 pub struct Unwinder {
     /// Of the mappings below.
     generation: u64,
+    all_code: Vec<Range<u64>>,
     libraries: Vec<Range<u64>>,
     assemblies: Vec<(Range<u64>, Table)>,
     /// By pc, and whether it was interrupted there. `None` for a stub.
@@ -36,6 +37,7 @@ impl Unwinder {
             return;
         }
         let (mut known, memory) = (std::mem::take(&mut self.assemblies), &mut process.memory());
+        self.all_code = process.mappings.iter().map(|mapping| mapping.range.clone()).collect();
         self.libraries.clear();
         for mapping in &process.mappings {
             let range = mapping.range.clone();
@@ -69,9 +71,17 @@ impl Unwinder {
             };
             rule(cursor, &function?, memory)
         });
-        // A stub only jumps on, so it has no frame.
-        let rule = rule.or(cursor.interrupted.then(Rule::default))?;
+        let rule =
+            rule.or_else(|| cursor.interrupted.then(|| self.stub_rule(cursor.registers.sp, memory)))?;
         rule.apply(cursor.registers, memory).map(Step::Caller)
+    }
+
+    /// A stub has no frame, but the one that dispatches interface calls pushes a register.
+    fn stub_rule(&self, sp: u64, memory: &mut dyn Memory) -> Rule {
+        let holds_code = |&offset: &u64| {
+            memory.word(sp + offset).is_some_and(|word| self.all_code.iter().any(|code| code.contains(&word)))
+        };
+        Rule { return_address: [0, 8].into_iter().find(holds_code).unwrap_or(0), ..Rule::default() }
     }
 }
 
