@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
@@ -128,7 +128,7 @@ impl Opened {
 }
 
 /// What to tell the user about a binary without lines, if it is likely to be theirs.
-pub fn debug_advice(module: &Module, source_root: &Path, has_runtime: bool) -> Option<String> {
+pub fn debug_advice(module: &Module, has_runtime: bool) -> Option<String> {
     const SYSTEM: [&str; 6] = ["/usr/lib", "/usr/lib64", "/usr/bin", "/lib", "/lib64", "/bin"];
     if module.path.is_relative() || SYSTEM.iter().any(|folder| module.path.starts_with(folder)) {
         return None;
@@ -136,7 +136,7 @@ pub fn debug_advice(module: &Module, source_root: &Path, has_runtime: bool) -> O
     let binary = Binary::open(&module.held_path()).ok()?;
     let cure = match () {
         () if binary.is_go() => "Build it with `go build`, without -ldflags -s or -w; `go run` implies them",
-        () if has_runtime && !module.path.starts_with(source_root) => return None,
+        () if has_runtime => return None,
         () if binary.is_rust() => {
             "Build it with -g, or with `debug = true` under [profile.release] in Cargo.toml"
         }

@@ -253,7 +253,7 @@ impl<'a> Session<'a> {
         family.finish(&mut recorder);
         recorder.tracer.release_stragglers();
         for module in recorder.namer.catch_up() {
-            let advice = debug_advice(&module, &recorder.options.source_root, recorder.has_runtime);
+            let advice = debug_advice(&module, recorder.has_runtime);
             advice.into_iter().for_each(|advice| recorder.warn(advice));
         }
         if written > 2 * taken + 20 && recorder.options.samples.is_none() {

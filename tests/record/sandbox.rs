@@ -13,12 +13,15 @@ pub const RECORDING: &str = "run.stackfrac";
 pub struct Sandbox(tempfile::TempDir);
 
 impl Sandbox {
-    /// With the sources of the test programs in it.
     pub fn new() -> Sandbox {
+        Sandbox::of("native")
+    }
+
+    /// With the sources of one folder of test programs in it.
+    pub fn of(folder: &str) -> Sandbox {
         let sandbox = Sandbox(tempfile::tempdir().unwrap());
-        for source in programs().read_dir().unwrap().map(Result::unwrap) {
-            std::fs::copy(source.path(), sandbox.path(source.file_name())).unwrap();
-        }
+        let copied = sandbox.command("cp").arg("-R").arg(programs().join(folder).join(".")).arg(".").status();
+        assert!(copied.unwrap().success());
         sandbox
     }
 
@@ -79,13 +82,15 @@ impl Sandbox {
 }
 
 fn programs() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs/native")
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs")
 }
 
 /// The number of the line of a test program that ends in this comment.
 pub fn line_of(file: &str, comment: &str) -> u64 {
-    let source = std::fs::read_to_string(programs().join(file)).unwrap();
-    source.lines().position(|line| line.ends_with(&format!("// {comment}"))).unwrap() as u64 + 1
+    let mut paths = programs().read_dir().unwrap().map(|folder| folder.unwrap().path().join(file));
+    let source = paths.find_map(|path| std::fs::read_to_string(path).ok()).unwrap();
+    let endings = [format!("// {comment}"), format!("# {comment}")];
+    source.lines().position(|line| endings.iter().any(|ending| line.ends_with(ending))).unwrap() as u64 + 1
 }
 
 pub fn await_that(what: &str, mut holds: impl FnMut() -> bool) {
