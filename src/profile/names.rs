@@ -90,6 +90,9 @@ fn push_parts<'a>(name: &'a str, parts: &mut Vec<&'a str>) {
 fn push_operator<'a>(rest: &'a str, parts: &mut Vec<&'a str>) {
     let call = "operator()";
     let name = if rest.starts_with(call) { call } else { rest.split('(').next().unwrap_or(rest) };
+    // Template arguments start at the first `<` that a name follows.
+    let arguments = name.match_indices('<').find(|&(at, _)| name[at + 1..].starts_with(char::is_alphabetic));
+    let name = arguments.map_or(name, |(at, _)| name[..at].trim_end());
     if parts.last() != Some(&CLOSURE) {
         parts.push(name);
     }
@@ -113,14 +116,19 @@ fn push_part<'a>(part: &'a str, parts: &mut Vec<&'a str>) {
         return parts.extend([owner.split('$').next().unwrap_or(owner), CLOSURE]);
     }
     // .NET names what it generates after the method that it came from: `<Parse>b__1_0`.
-    if let Some((owner, kind)) = part.strip_prefix('<').and_then(|rest| rest.rsplit_once('>'))
+    if let Some((owner, kind)) =
+        part.strip_prefix('<').and_then(|rest| rest.split('(').next()?.rsplit_once('>'))
         && !kind.is_empty()
     {
-        parts.push(owner.trim_matches(['<', '>', '$']));
+        // An async local function is generated twice over: `<<Parse>g__Read|0>d`.
+        match owner.trim_start_matches('<').split_once(">g__") {
+            Some((outer, local)) => parts.extend([outer].into_iter().chain(local.split('|').next())),
+            None => parts.push(owner.trim_start_matches('<').split('>').next().unwrap_or(owner)),
+        }
         match kind.split_at_checked(3) {
             Some(("b__", _)) => parts.push(CLOSURE),
             Some(("g__", local)) => parts.extend(local.split('|').next()),
-            Some(("d__", _)) => parts.push(STATE_MACHINE),
+            _ if kind.starts_with('d') => parts.push(STATE_MACHINE),
             _ => {}
         }
         return;
@@ -178,6 +186,9 @@ mod tests {
             ("Jobs.Worker+<Run>d__28.MoveNext()", "Worker.Run"),
             ("Jobs.Worker+<>c.<Run>b__1_0", "Worker.Run.{closure}"),
             ("Jobs.Worker.<Parse>g__Read|0", "Parse.Read"),
+            ("Jobs.Worker+<<Parse>g__Read|0>d.MoveNext()", "Parse.Read"),
+            ("Jobs.Worker.<Parse>g__Read|0(Int32, <>c__DisplayClass1_0&)", "Parse.Read"),
+            ("std::operator+<char, std::allocator<char> >(char const*)", "std::operator+"),
             ("Jobs.Worker..ctor(Int32)", "Worker..ctor"),
             ("Program.<Main>$(String[])", "Program.Main"),
             ("java/util/HashMap.get", "HashMap.get"),

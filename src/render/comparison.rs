@@ -112,6 +112,7 @@ pub fn quantity(value: f64, comparison: &Comparison) -> String {
         "fraction" => percent(value),
         _ if value == 0.0 => "0".to_owned(),
         "ms" => duration(value / 1e3),
+        "samples" if value == 1.0 => "1 sample".to_owned(),
         unit => format!("{} {unit}", amount(value)),
     }
 }

@@ -153,15 +153,27 @@ fn roots(profile: &Profile, origins: &[Origin]) -> Vec<Root> {
     })
 }
 
-/// Whether all samples come from one thread, as far as their threads and outermost frames show.
-pub fn is_one_thread(profile: &Profile, mut samples: impl Iterator<Item = Sample> + Clone) -> bool {
+/// Whether the samples come from one thread. Where the input names none, nearly all must have one
+/// outermost function; start-up and shutdown have others.
+pub fn is_one_thread(profile: &Profile, samples: impl Iterator<Item = Sample> + Clone) -> bool {
+    const NEARLY_ALL: f64 = 0.95;
     let Some(first) = samples.clone().next() else { return true };
-    if first.thread != Default::default() {
-        return samples.all(|sample| sample.thread == first.thread);
+    if !samples.clone().all(|sample| sample.thread == first.thread) {
+        return false;
     }
+    let function = |frame| profile.frames.frame(frame).function;
     let outermost = profile.stacks.ids().filter(|&stack| profile.stacks.caller(stack) == StackId::EMPTY);
-    let functions = outermost.map(|stack| profile.frames.frame(profile.stacks.frame(stack)).function);
-    let mut functions = functions.filter(|&function| !names::is_pseudo(profile.frames.name(function)));
-    let one = functions.next();
-    functions.all(|function| Some(function) == one) && samples.all(|sample| sample.thread == first.thread)
+    let mut functions = outermost.map(|stack| function(profile.stacks.frame(stack)));
+    if first.thread != Default::default()
+        || functions.next().is_none_or(|one| functions.all(|other| other == one))
+    {
+        return true;
+    }
+    let roots = profile.stacks.fold(None, |root, frame| root.or(Some(function(frame))));
+    let mut weights = HashMap::<FunctionId, f64>::default();
+    for (root, sample) in samples.filter_map(|sample| Some((roots[sample.stack.index()]?, sample))) {
+        *weights.entry(root).or_default() += sample.weight;
+    }
+    weights.retain(|&root, _| !names::is_pseudo(profile.frames.name(root)));
+    weights.values().copied().fold(0.0, f64::max) >= NEARLY_ALL * weights.values().sum::<f64>()
 }

@@ -1,5 +1,6 @@
 //! What changed between two profiles, and whether it is beyond noise.
 
+mod causes;
 mod judge;
 mod keys;
 mod results;
@@ -176,67 +177,14 @@ fn test_sites(sides: &[KeyedSide; 2], keys: &Keys, judge: &Judge, focus: Option<
         key: *key,
         amounts: judge.amounts(costs),
         verdict,
-        follows: false,
+        follows: verdict != Verdict::Unclear,
     });
     let mut tested: Vec<_> =
         tested.filter(|site| site.verdict != Verdict::Unclear || judge.moved(site.amounts)).collect();
-    tested.sort_by(|a, b| b.difference().abs().total_cmp(&a.difference().abs()));
-    mark_followers(&mut tested, keys);
+    tested.sort_by(|a, b| causes::score(b.amounts).total_cmp(&causes::score(a.amounts)));
+    causes::mark(&mut tested, sides.each_ref().map(|side| &side.pooled), keys, judge.totals());
     tested.sort_by_key(|site| (site.verdict == Verdict::Unclear, site.follows));
     tested
-}
-
-impl Tested {
-    fn difference(&self) -> f64 {
-        self.amounts[1] - self.amounts[0]
-    }
-
-    /// Whether all but a trace of it came or went.
-    fn is_total(&self) -> bool {
-        self.difference().abs() >= 0.9 * self.amounts[0].max(self.amounts[1])
-    }
-}
-
-/// One edit changes a whole chain of calls. The cause is the outermost call that came or went
-/// altogether or, if none did, the innermost that changed. `tested` is largest first.
-fn mark_followers(tested: &mut [Tested], keys: &Keys) {
-    /// Bounds the pairs that are looked at. Smaller changes are never shown as causes.
-    const MOST_CAUSES: usize = 500;
-    let changed: Vec<_> = (0..tested.len())
-        .filter(|&index| tested[index].verdict != Verdict::Unclear)
-        .take(MOST_CAUSES)
-        .collect();
-    let leads_to = |outer: &Tested, inner: &Tested| match (keys.keys[outer.key], keys.keys[inner.key]) {
-        _ if outer.verdict.is_better() != inner.verdict.is_better() => false,
-        (Key::Site(caller, Some(callee)), Key::Site(function, inner_callee)) => {
-            callee == function && caller != callee && inner_callee != Some(function)
-        }
-        (Key::Function(whole), Key::Site(function, _)) => whole == function,
-        _ => false,
-    };
-    let follows = |site: &Tested| {
-        let others = || changed.iter().map(|&index| &tested[index]);
-        let is_most = |part: f64| part.abs() >= site.difference().abs() / 2.0;
-        let from_above =
-            others().filter(|outer| outer.is_total() && leads_to(outer, site)).map(Tested::difference).sum();
-        let from_below =
-            others().filter(|inner| !site.is_total() && leads_to(site, inner)).map(Tested::difference).sum();
-        is_most(from_above) || is_most(from_below)
-    };
-    let mut marks: Vec<_> = (0..tested.len())
-        .map(|index| {
-            tested[index].verdict != Verdict::Unclear
-                && (!changed.contains(&index) || follows(&tested[index]))
-        })
-        .collect();
-    // In a cycle of calls each follows from another, and then the largest must stand for them.
-    for better in [true, false] {
-        let mut group = changed.iter().copied().filter(|&index| tested[index].verdict.is_better() == better);
-        if let Some(largest) = group.clone().next().filter(|_| group.all(|index| marks[index])) {
-            marks[largest] = false;
-        }
-    }
-    tested.iter_mut().zip(marks).for_each(|(site, follows)| site.follows = follows);
 }
 
 fn changes<'a>(
