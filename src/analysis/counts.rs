@@ -83,6 +83,12 @@ impl<'p> Counts<'p> {
         }
     }
 
+    /// The samples that hold no own code.
+    pub fn outside_own_code(&self) -> Tally {
+        self.total
+            - self.union(self.tree.outermost(self.tree.below(ROOT), |node| self.own_site(node).is_some()))
+    }
+
     /// The inclusive total of each function. What the input states outright overrides its samples.
     pub fn function_totals(&self) -> &[Tally] {
         self.functions.get_or_init(|| {

@@ -72,6 +72,8 @@ pub struct Summary {
     pub own_code: Option<String>,
     /// Whether any site has a line.
     pub has_lines: bool,
+    /// Whether the input has call stacks, and not only totals.
+    pub has_stacks: bool,
     /// The samples left out of the total.
     pub set_aside: Vec<SetAside>,
     /// Limits of the input, and how to capture more.

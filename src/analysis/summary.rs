@@ -47,6 +47,7 @@ pub fn summary(counts: &Counts) -> Summary {
             .sites
             .iter()
             .any(|site| counts.own.has(site.frame) && profile.frames.frame(site.frame).line > 0),
+        has_stacks,
         set_aside: counts.weights.set_aside.clone(),
         notes: notes(counts),
         warnings: capture.warnings.clone(),
@@ -64,7 +65,9 @@ fn notes(counts: &Counts) -> Vec<String> {
         notes.push(format!("Not counted: {}. Choose one with --event.", capture.other_events.join(", ")));
     }
     if counts.own.is_missing {
-        notes.push("No own code was found, so library code is ranked. Name yours with --own.".into());
+        notes.push(
+            "Little or no own code was found, so library code is ranked. Name yours with --own.".into(),
+        );
     }
     let percent = |tally: Tally| {
         let percent = 100.0 * counts.fraction(tally);
@@ -88,14 +91,27 @@ fn notes(counts: &Counts) -> Vec<String> {
             notes.push(format!("{} ends in code without symbols.", percent(unresolved)));
         }
     }
-    let outside =
-        counts.total - counts.union(tree.outermost(tree.below(ROOT), |node| counts.own_site(node).is_some()));
-    if counts.fraction(outside) >= WORTH_A_NOTE && capture.detail == Detail::Stacks {
-        let largest = largest_outside(counts).map(|name| format!(", most of all {name}")).unwrap_or_default();
+    let waits = counts
+        .weights
+        .waits
+        .values()
+        .filter(|(activity, _)| activity.is_waiting() && counts.counts_idle_waits());
+    let waiting = Tally { weight: waits.map(|(_, weight)| weight).sum(), count: 0 };
+    if counts.fraction(waiting) >= WORTH_A_NOTE {
         notes.push(format!(
-            "{} has no own code on the stack{largest}. --all-code ranks that too.",
-            percent(outside)
+            "{} is waiting for other threads or for work, which is in the total but is no fix.",
+            percent(waiting)
         ));
+    }
+    let outside = counts.outside_own_code();
+    if counts.fraction(outside) >= WORTH_A_NOTE && capture.detail == Detail::Stacks {
+        notes.push(match largest_outside(counts) {
+            Some(name) => format!(
+                "{} has no own code on the stack, most of all {name}. --all-code ranks that too.",
+                percent(outside)
+            ),
+            None => format!("{} has no stack.", percent(outside)),
+        });
     }
     notes
 }

@@ -28,7 +28,9 @@ pub fn base(name: &str) -> &str {
 pub fn short(name: &str) -> String {
     let parts = parts(name);
     let named = parts.iter().rposition(|part| !is_closure(part)).unwrap_or(0);
-    let mut kept = parts[named.saturating_sub(1)..=named].to_vec();
+    /// Longer than this, a method needs no type to be recognised, and leaves no room for one.
+    const LONG: usize = 32;
+    let mut kept = parts[named.saturating_sub(usize::from(parts[named].len() <= LONG))..=named].to_vec();
     kept.extend(parts[named + 1..].last());
     kept.join(if name.contains("::") { "::" } else { "." })
 }
@@ -134,7 +136,7 @@ fn push_part<'a>(part: &'a str, parts: &mut Vec<&'a str>) {
         return;
     }
     let receiver = part.strip_prefix("(*").map(|rest| rest.trim_end_matches(')')).unwrap_or(part);
-    let end = receiver.bytes().skip(1).position(|byte| matches!(byte, b'<' | b'(' | b'[' | b'@'));
+    let end = receiver.bytes().skip(1).position(|byte| matches!(byte, b'<' | b'(' | b'[' | b'@' | b';'));
     let plain = &receiver[..end.map_or(receiver.len(), |end| end + 1)];
     if parts.pop_if(|last| *last == STATE_MACHINE).is_none() || plain != "MoveNext" {
         parts.push(plain);

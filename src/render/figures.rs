@@ -82,12 +82,13 @@ pub fn ratio(value: f64) -> String {
 
 /// `1.8× (1.7–2.0×)`, or the lower bound alone where there is no upper one.
 pub fn speedup(value: Option<f64>, interval: Option<[Option<f64>; 2]>) -> String {
-    let digits = |end: f64| {
-        if value.is_some_and(|value| value < 1.495) && end < 9.95 { format!("{end:.2}") } else { ratio(end) }
-    };
     match (value, interval) {
         (Some(value), Some([Some(low), Some(high)])) => {
-            format!("{}× ({}–{}×)", ratio(value), digits(low), digits(high))
+            let decimals = if value < 1.495 || high - low < 0.15 { 2 } else { 1 };
+            let digits = |ratio: f64| {
+                if ratio < 9.95 { format!("{ratio:.decimals$}") } else { grouped(ratio.round() as u64) }
+            };
+            format!("{}× ({}–{}×)", digits(value), digits(low), digits(high))
         }
         (_, Some([Some(low), _])) => format!("at least {}×", ratio(low)),
         (Some(value), _) => format!("{}×", ratio(value)),
@@ -113,6 +114,7 @@ pub fn gain(gain: Gain) -> &'static str {
 pub fn evidence(share: &Share, total: f64, unit: &str) -> String {
     match unit {
         "samples" => format!("{}/{}", amount(share.amount), amount(total)),
+        "%" => String::new(),
         _ => format!("{} {unit}", amount(share.amount)),
     }
 }

@@ -17,6 +17,7 @@ pub fn total(summary: &Summary) -> String {
         && summary.samples.is_some_and(|stacks| stacks as f64 > summary.total + 0.5);
     let mut text = match summary.unit.as_str() {
         "samples" => counted(summary.total.round() as u64, if is_shared { "pause" } else { "sample" }),
+        "%" => "Percentages".to_owned(),
         unit => format!("{} {unit}", amount(summary.total)),
     };
     let clock = summary.clock.map(|clock| if clock == Clock::Wall { "wall clock" } else { "CPU time" });
@@ -31,7 +32,9 @@ pub fn total(summary: &Summary) -> String {
         stacks.map(|stacks| counted(stacks, if is_shared { "working stack" } else { "sample" })),
         summary
             .n
-            .filter(|&n| n < 0.9 * summary.samples.unwrap_or(0) as f64 && (n - summary.total).abs() > 0.5)
+            .filter(|&n| {
+                n.round() < 0.9 * summary.samples.unwrap_or(0) as f64 && (n - summary.total).abs() > 0.5
+            })
             .map(|n| format!("worth {} independent", amount(n.round()))),
         summary.threads.map(|threads| counted(threads as u64, "thread")),
         summary.seconds.map(duration),
@@ -48,7 +51,8 @@ pub fn caveats(summary: &Summary) -> Vec<String> {
         summary.scope.iter().map(|scope| format!("The total is {}.", scope.trim_end_matches('.'))).collect();
     let (pauses, stacks): (Vec<_>, Vec<_>) =
         summary.set_aside.iter().partition(|aside| aside.reason == IDLE_PAUSES);
-    if !stacks.is_empty() {
+    // With one thread, its waits and the idle pauses are the same thing.
+    if !stacks.is_empty() && (pauses.is_empty() || summary.threads != Some(1)) {
         let reasons: Vec<_> =
             stacks.iter().map(|aside| format!("{} {}", percent(aside.fraction), aside.reason)).collect();
         caveats.push(format!("Set aside, of all threads' time: {}.", reasons.join(", ")));

@@ -47,7 +47,7 @@ pub fn view(page: &mut Page, view: &ViewRows, summary: &Summary) {
     }
 }
 
-fn inclusive(page: &mut Page, title: &str, rows: &[Row], summary: &Summary) {
+pub fn inclusive(page: &mut Page, title: &str, rows: &[Row], summary: &Summary) {
     page.heading(&format!("{title}, by the share of the total that holds them"));
     let row = |row: &Row| {
         let own_work = Cell::plain(percent(row.self_amount / summary.total));
@@ -68,7 +68,11 @@ fn inclusive(page: &mut Page, title: &str, rows: &[Row], summary: &Summary) {
 }
 
 pub fn self_time(page: &mut Page, rows: &[Row], summary: &Summary) {
-    page.heading("Self time, with library calls charged to their caller");
+    page.heading(if summary.has_stacks {
+        "Self time, with library calls charged to their caller"
+    } else {
+        "Self time"
+    });
     let row = |row: &Row| {
         [
             share_cells(&row.share, summary),

@@ -16,6 +16,9 @@ pub const LOSS: Style = Style::new().red();
 pub const CAUTION: Style = Style::new().yellow();
 pub const PLAIN: Style = Style::new();
 
+/// The rows of a table that only adds to the fix list.
+const SHORT_TABLE: usize = 5;
+
 /// Text being written to fit a width.
 pub struct Page {
     pub text: String,
@@ -131,7 +134,15 @@ pub fn report(page: &mut Page, report: &Report) {
         && report.what_if.is_none()
         && report.comparison.is_none()
     {
-        tables::self_time(page, &report.self_time[..report.self_time.len().min(5)], summary);
+        tables::self_time(page, &report.self_time[..report.self_time.len().min(SHORT_TABLE)], summary);
+        if !summary.has_stacks {
+            tables::inclusive(
+                page,
+                "Functions",
+                &report.functions[..report.functions.len().min(SHORT_TABLE)],
+                summary,
+            );
+        }
     }
     match &report.next_focus {
         Some(pattern) => page.next("--focus", pattern),

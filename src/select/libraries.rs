@@ -9,7 +9,7 @@ pub static DEPENDENCY_PATHS: Words = Words::new(
     "
     /site-packages/ /dist-packages/ /node_modules/ /.yarn/ /.cargo/registry/ /.cargo/git/ /cargo/registry/
     /pkg/mod/ @v0. @v1. @v2. @v3. @v4. @v5. /gems/ /vendor/ /third_party/ /third-party/ /thirdparty/
-    /3rdparty/ /_deps/ /.conan /vcpkg /.nuget/ /.m2/ /.gradle/ /include/boost/ /opt/homebrew/ /nix/store/",
+    /3rdparty/ /_deps/ /.conan /vcpkg /.nuget/ /.m2/ /.gradle/ /boost/ /opt/homebrew/ /nix/store/",
 );
 
 /// Parts of the path of a runtime's or the system's source or binary.
@@ -18,9 +18,9 @@ pub static RUNTIME_PATHS: Words = Words::new(
     /usr/include/ /usr/lib/ /usr/lib64/ /usr/libexec/ /usr/local/lib/ /usr/local/include/ /usr/share/
     /usr/src/debug/ /usr/src/linux /lib/x86_64-linux /lib/aarch64-linux /lib/modules/ /include/c++/
     /libstdc++ /libgcc/ /libcxx/ /glibc /sysdeps/ /csu/ /nptl/ /libio/ /stdio-common/ /crt/ /vctools/
-    /minkernel/ /rustc/ /rustlib/ /rust/deps/ /library/std/ /library/core/ /library/alloc/ /usr/local/go/
+    /minkernel/ /rustc/ /rustlib/ /rust/deps/ /vc/include/ /vc/crt /usr/local/go/
     /goroot/ /lib/python2 /lib/python3 /lib64/python3 /lib/pypy /python.framework/ /lib/ruby/ /lib/jvm/
-    /node: /bun: /ext: /<frozen /<internal: /<built-in /<cfunc /_/src/libraries/ /_/src/coreclr/
+    /node: /bun: /ext: /<frozen /<internal: /<built-in /<cfunc /<string> /_/src/libraries/ /_/src/coreclr/
     /microsoft.netcore.app/ /microsoft.aspnetcore.app/ /windows/system32/ /windows/syswow64/
     /windows/microsoft.net/ /windows/assembly/ /msvc/ /system/library/ /system/lib /system/framework/
     /system/bin/ /apex/ /xcode.app/ /commandlinetools/ /chrome-extension: /resource:/ /self-hosted",
@@ -44,9 +44,9 @@ pub static RUNTIME_MODULES: Words = Words::new(
     wow64cpu ucrtbase ucrtbased msvcrt msvcr90 msvcr100 msvcr110 msvcr120 msvcr120d msvcp120 msvcp120d
     msvcp140 msvcp140d vcruntime140 vcruntime140d d3d11 d3d12 dxgi opengl32 clr clrjit coreclr hostfxr
     hostpolicy mscorlib mscoree mscoreei netstandard system microsoft presentationframework presentationcore
-    windowsbase dyld libdyld libdispatch libobjc libswiftcore libsystem_c libsystem_kernel libsystem_m
-    libsystem_malloc libsystem_platform libsystem_pthread corefoundation foundation appkit uikitcore
-    hitoolbox quartzcore coregraphics mach_kernel unix genunix",
+    windowsbase dyld libdyld libdispatch libobjc libswiftcore corefoundation foundation appkit uikitcore
+    hitoolbox audiotoolbox coreaudio coretext coreservices cfnetwork iokit metal security skylight
+    systemconfiguration quartzcore coregraphics mach_kernel unix genunix",
 );
 
 /// The leading parts of the names of runtime and standard library functions.
@@ -54,23 +54,23 @@ pub static RUNTIME_NAMESPACES: Words = Words::new(
     "
     std core alloc hashbrown __gnu_cxx __cxxabiv1 v8 node java javax jdk sun com.sun kotlin kotlinx scala
     clojure groovy android dalvik libcore art System Microsoft Interop Internal MS FSharp dynamicClass
-    Ljava Lsun Ljdk Kernel Enumerable",
+    Kernel Enumerable",
 );
 
 /// The leading parts of the names of functions in widely used dependencies.
 pub static DEPENDENCY_NAMESPACES: Words = Words::new(
     "
-    boost absl folly fmt google grpc nlohmann Eigen tbb spdlog tokio mio hyper serde serde_core serde_json
+    boost absl folly fmt google grpc nlohmann Eigen tbb spdlog tokio tokio_util mio hyper serde serde_core serde_json
     rayon rayon_core regex regex_automata regex_syntax memchr aho_corasick crossbeam_channel crossbeam_deque
     crossbeam_epoch parking_lot futures_util futures_executor indexmap rand clap_builder
     org.apache org.springframework org.hibernate org.eclipse org.jboss org.glassfish org.junit org.gradle
     org.slf4j org.postgresql org.h2 org.sqlite org.mozilla org.codehaus org.jetbrains org.openjdk org.yaml
     com.google com.fasterxml com.mysql com.zaxxer com.mongodb com.amazonaws software.amazon io.netty io.grpc
     io.vertx io.ktor io.micrometer io.opentelemetry io.reactivex io.undertow ch.qos net.bytebuddy jakarta
-    okhttp3 okio reactor akka androidx oracle.jdbc redis.clients one.profiler
+    okhttp3 okio reactor akka androidx oracle.jdbc redis.clients one.profiler io.prometheus
     Newtonsoft Npgsql Dapper Serilog NLog log4net AutoMapper MediatR Polly Grpc Google Amazon Azure MongoDB
     StackExchange MySql MySqlConnector RabbitMQ Confluent Quartz Hangfire Castle Autofac NUnit Xunit
-    BenchmarkDotNet JetBrains OpenTelemetry UnityEngine Avalonia DevExpress
+    BenchmarkDotNet JetBrains OpenTelemetry UnityEngine OpenTK Sentry Avalonia DevExpress
     ActiveRecord ActiveSupport ActionView ActionController ActionDispatch Rack Puma Bundler Gem",
 );
 
@@ -110,7 +110,7 @@ pub static RUNTIME_FUNCTIONS: Words = Words::new(
     start start_thread thread_start clone clone3 thread_proxy execute_native_thread_routine syscall exit
     mainCRTStartup wmainCRTStartup WinMainCRTStartup invoke_main BaseThreadInitThunk RtlUserThreadStart
     malloc calloc realloc free cfree posix_memalign sysmalloc malloc_consolidate tcache_get tcache_put
-    unlink_chunk mmap munmap mremap madvise mprotect brk sbrk memcpy memmove memset memcmp memchr bcmp strlen
+    unlink_chunk new_do_write mmap munmap mremap madvise mprotect brk sbrk memcpy memmove memset memcmp memchr bcmp strlen
     strnlen strcmp strncmp strcasecmp strcpy strncpy stpcpy strcat strchr strrchr strstr strdup strtok strtod
     strtol strtoul atoi atof qsort qsort_r msort_with_tmp bsearch printf fprintf sprintf snprintf vfprintf
     vsnprintf sscanf fscanf puts fputs fputc putchar fgets fgetc getc getline fread fwrite fflush fopen fclose
@@ -123,8 +123,8 @@ pub static RUNTIME_FUNCTIONS: Words = Words::new(
 /// The starts of the names of other such functions.
 pub static RUNTIME_PREFIXES: Words = Words::new(
     "
-    _ 0x pthread_ Py Builtins_ Builtin: uv_ JVM_ Java_java Java_sun Java_jdk jni_ jbyte_ jshort_ jint_ jlong_
-    JIT_ IL_STUB objc_ swift_ rb_ vm_exec je_ mi_ tc_ THUNK: ? ILT+",
+    _ pthread_ Py Builtins_ Builtin: uv_ JVM_ Java_java Java_sun Java_jdk jni_ jbyte_ jshort_ jint_ jlong_
+    JIT_ IL_STUB objc_ swift_ rb_ vm_exec je_ mi_ tc_ THUNK: DYLD-STUB ? ILT+",
 );
 
 /// The starts of the names at which the Linux kernel is entered. All that they call is the kernel.

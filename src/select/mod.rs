@@ -94,8 +94,9 @@ impl<'p> Selection<'p> {
         let samples =
             profile.samples.iter().zip(&chosen).filter_map(|(sample, &chosen)| chosen.then_some(sample));
         let is_one_thread = threads::is_one_thread(profile, samples);
+        let own = OwnCode::new(profile, &origins, &weights.stacks, scope)?;
         let (tree, tallies) = Tree::new(profile, &std::mem::take(&mut weights.stacks));
-        let own = OwnCode::new(profile, &origins, &scope.own, scope.all_code)?;
+
         let sums = running_sums(tallies.into_iter());
         Ok(Selection {
             profile,
@@ -118,6 +119,11 @@ impl<'p> Selection<'p> {
         self.sums[leaves.end] - self.sums[leaves.start]
     }
 
+    /// The samples of one of the tree's `leaves`.
+    pub fn leaf_tally(&self, leaf: usize) -> Tally {
+        self.sums[leaf + 1] - self.sums[leaf]
+    }
+
     #[inline]
     pub fn is_own(&self, site: SiteId) -> bool {
         self.own_sites[site.index()]
@@ -127,6 +133,12 @@ impl<'p> Selection<'p> {
     #[inline]
     pub fn own_site(&self, node: NodeId) -> Option<SiteId> {
         self.tree.site(node).filter(|&site| self.is_own(site))
+    }
+
+    /// Whether waits for other threads are in the total although they are no cost of their own, as
+    /// when threads are summed and the main one waits for the others.
+    pub fn counts_idle_waits(&self) -> bool {
+        !self.weights.shares_pauses && !self.is_one_thread
     }
 
     pub fn fraction(&self, tally: Tally) -> f64 {

@@ -2,7 +2,7 @@
 
 use super::libraries::*;
 use super::waits;
-use crate::profile::{FrameId, Location, Profile, StackId, TextId, names};
+use crate::profile::{FrameId, Location, Profile, StackId, TextId, UNKNOWN, names};
 
 /// Ordered by how likely it is that the user can edit the code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,11 +27,14 @@ pub fn origins(profile: &Profile) -> Vec<Origin> {
         known.get_or_insert_with(|| (frame.file, guesser.origin(id))).1
     };
     let mut origins: Vec<_> = frames.ids().map(guess).collect();
+    claim_own_files(profile, &mut origins);
     mark_kernel(profile, &mut origins);
     let is_located = |location: Location| !location.file.is_empty() || location.line > 0;
     keep_better_evidence(profile, &mut origins, is_located);
-    if frames.function_ids().any(|id| frames.name(id).starts_with("java") && is_qualified(frames.name(id))) {
-        keep_better_evidence(profile, &mut origins, |location| is_qualified(location.name));
+    if frames.function_ids().any(|id| is_managed(frames.name(id))) {
+        keep_better_evidence(profile, &mut origins, |location| {
+            is_qualified(location.name) || is_located(location)
+        });
     }
     origins
 }
@@ -47,7 +50,9 @@ impl Guesser<'_> {
     fn origin(&mut self, id: FrameId) -> Origin {
         let frames = &self.profile.frames;
         let (frame, location) = (frames.frame(id), frames.location(id));
-        if names::is_pseudo(location.name) || location.name.is_empty() && location.file.is_empty() {
+        let is_nameless = location.name == UNKNOWN || location.name.starts_with("0x");
+        let is_placed = !location.file.is_empty() || is_nameless && !location.module.is_empty();
+        if !is_placed && (is_nameless || location.name.is_empty() || names::is_pseudo(location.name)) {
             return Origin::Pseudo;
         }
         let module = frames.function(frame.function).module;
@@ -58,6 +63,8 @@ impl Guesser<'_> {
             (Some(library), _) if library != Origin::Own => library,
             (_, Some(library)) => library,
             (Some(own), _) => own,
+            // Code without symbols cannot be edited, but may be all there is to rank.
+            (None, None) if is_nameless => Origin::Dependency,
             (None, None) => name_origin(location),
         }
     }
@@ -86,9 +93,14 @@ fn path_origin(path: &str) -> Option<Origin> {
     let is_glibc = matches!(first_folder, "." | "..")
         && path.split('/').nth(1).is_some_and(|folder| GLIBC_FOLDERS.has(folder));
     let import_name = path.ends_with(".py").then(|| first_folder.trim_end_matches(".py")).unwrap_or_default();
+    let is_rust_library = first_folder == "library" && path.ends_with(".rs");
     let is_script = [".py", ".js", ".mjs", ".cjs", ".ts", ".rb"].iter().any(|ending| path.ends_with(ending));
     library_path(&normal_path(path)).or(match () {
-        _ if is_glibc || PYTHON_MODULES.has(import_name) || path.starts_with("internal/") && is_script => {
+        _ if is_glibc
+            || is_rust_library
+            || PYTHON_MODULES.has(import_name)
+            || path.starts_with("internal/") && is_script =>
+        {
             Some(Origin::Runtime)
         }
         _ if PYTHON_PACKAGES.has(import_name) => Some(Origin::Dependency),
@@ -107,7 +119,12 @@ fn module_origin(module: &str) -> Option<Origin> {
     // perf writes the kernel and its modules in brackets.
     let is_kernel =
         file.starts_with('[') && !matches!(stem, "unknown" | "anon" | "jit") || file.contains(".ko");
-    library_path(&normal).or((is_kernel || RUNTIME_MODULES.has(stem)).then_some(Origin::Runtime))
+    let is_runtime = is_kernel || RUNTIME_MODULES.has(stem) || stem.starts_with("libsystem_");
+    // macOS tools give no folders, and nearly all the libraries named like this are the system's.
+    let is_apples = file.starts_with("lib") && file.ends_with(".dylib") && !module.contains('/');
+    library_path(&normal)
+        .or(is_runtime.then_some(Origin::Runtime))
+        .or(is_apples.then_some(Origin::Dependency))
 }
 
 /// Go's standard library can be installed anywhere, but its folders repeat its import paths.
@@ -127,6 +144,8 @@ fn is_go_standard_library(location: Location) -> bool {
 
 fn name_origin(location: Location) -> Origin {
     let name = location.name.trim_start_matches(['<', '&']);
+    // A JVM's map for perf spells classes as signatures: `Ljava/util/HashMap;::get`.
+    let name = name.strip_prefix('L').filter(|name| name.contains('/')).unwrap_or(name);
     let is_separator = |character| matches!(character, '.' | ':' | '/' | '#');
     let (first, rest) = name.split_once(is_separator).unwrap_or((name, ""));
     // A C++ name may start with its return type.
@@ -153,7 +172,32 @@ fn name_origin(location: Location) -> Origin {
     }
 }
 
-/// Whether a name is a JVM method's, as against one of the virtual machine's own C++.
+/// Whether a name shows the JVM or .NET, where every method has a type.
+fn is_managed(name: &str) -> bool {
+    ["java.", "java/", "Ljava/", "System."].iter().any(|start| name.starts_with(start))
+        || name.ends_with(".MoveNext")
+}
+
+/// Debuggers name an inlined lambda after the library template that it was inlined into, but its
+/// line is still in a source file that holds own functions.
+fn claim_own_files(profile: &Profile, origins: &mut [Origin]) {
+    let frames = &profile.frames;
+    let is_source =
+        |file| [".c", ".cc", ".cpp", ".cxx"].iter().any(|ending| frames.text(file).ends_with(ending));
+    let mut is_own = vec![false; frames.text_count()];
+    frames.ids().for_each(|id| is_own[frames.frame(id).file.index()] |= origins[id.index()] == Origin::Own);
+    for (id, file) in frames.ids().map(|id| (id, frames.frame(id).file)) {
+        if origins[id.index()] != Origin::Own
+            && is_own[file.index()]
+            && is_source(file)
+            && frames.location(id).name.starts_with("std::")
+        {
+            origins[id.index()] = Origin::Own;
+        }
+    }
+}
+
+/// Whether a name is a managed method's, as against one of the virtual machine's own C++.
 fn is_qualified(name: &str) -> bool {
     name.contains('/') || name.contains('.') && !name.contains("::")
 }

@@ -1,7 +1,7 @@
 //! Which frames the user can edit: the guess, as corrected by the user.
 
-use super::{Origin, QueryError, pattern};
-use crate::profile::{FrameId, FunctionId, Profile, names};
+use super::{Origin, QueryError, Scope, pattern};
+use crate::profile::{Detail, FrameId, FunctionId, Profile, StackId, Tally, names};
 use std::collections::BTreeSet;
 
 /// The frames that count as own code.
@@ -11,17 +11,17 @@ pub struct OwnCode {
     functions: Vec<bool>,
     /// Where it is, for the header. `None` if no code is hidden.
     pub description: Option<String>,
-    /// Whether none was found, so that libraries stand in for it.
+    /// Whether next to none was found, so that libraries stand in for it.
     pub is_missing: bool,
 }
 
 impl OwnCode {
-    /// `patterns`, if any, replace the guess.
+    /// The scope's patterns, if any, replace the guess.
     pub fn new(
         profile: &Profile,
         origins: &[Origin],
-        patterns: &[String],
-        all_code: bool,
+        counted: &[(StackId, Tally)],
+        scope: &Scope,
     ) -> Result<Self, QueryError> {
         let own = |frames: Vec<bool>, description, is_missing| {
             let mut functions = vec![false; profile.frames.function_ids().len()];
@@ -31,7 +31,8 @@ impl OwnCode {
                 .for_each(|id| functions[profile.frames.frame(id).function.index()] |= frames[id.index()]);
             Ok(OwnCode { frames, functions, description, is_missing })
         };
-        if all_code {
+        let patterns = &scope.own;
+        if scope.all_code {
             return own(vec![true; origins.len()], None, false);
         }
         if !patterns.is_empty() {
@@ -43,8 +44,8 @@ impl OwnCode {
             }
             return own(frames, Some(patterns.join(", ")), false);
         }
-        let best = origins.iter().copied().max().unwrap_or(Origin::Own);
-        let frames: Vec<_> = origins.iter().map(|&origin| origin == best).collect();
+        let best = best_origin(profile, origins, counted);
+        let frames: Vec<_> = origins.iter().map(|&origin| origin >= best).collect();
         let description = (best == Origin::Own).then(|| describe(profile, &frames)).flatten();
         own(frames, description, best != Origin::Own)
     }
@@ -58,13 +59,45 @@ impl OwnCode {
     }
 }
 
-/// The folder that holds all own files, or else their few modules or namespaces.
+/// The most editable origin that is on the stack for a fair part of the time.
+fn best_origin(profile: &Profile, origins: &[Origin], counted: &[(StackId, Tally)]) -> Origin {
+    const FAIR_PART: f64 = 0.1;
+    if origins.iter().all(|&origin| origin == Origin::Own) {
+        return Origin::Own;
+    }
+    let best = profile.stacks.fold(Origin::Pseudo, |best, frame| best.max(origins[frame.index()]));
+    let weight = |least: Origin| {
+        counted
+            .iter()
+            .filter(|(stack, _)| best[stack.index()] >= least)
+            .map(|(_, tally)| tally.weight)
+            .sum::<f64>()
+    };
+    let named = weight(Origin::Runtime);
+    // A table has no stacks, so there any own function is enough.
+    let is_enough = |&least: &Origin| match profile.capture.detail {
+        Detail::Stacks => named > 0.0 && weight(least) >= FAIR_PART * named,
+        _ => origins.contains(&least),
+    };
+    [Origin::Own, Origin::Dependency, Origin::Runtime].into_iter().find(is_enough).unwrap_or(Origin::Pseudo)
+}
+
+/// The folder that holds nearly all own files, or else their few modules or namespaces.
 fn describe(profile: &Profile, own: &[bool]) -> Option<String> {
     const MOST_NAMED: usize = 3;
     let frames = &profile.frames;
     let locations = || frames.ids().filter(|id| own[id.index()]).map(|id| frames.location(id));
-    let files = || locations().map(|location| location.file).filter(|file| !file.is_empty());
-    let shared = files().reduce(|a, b| {
+    let mut files: Vec<_> =
+        frames.ids().filter(|id| own[id.index()]).map(|id| frames.frame(id).file).collect();
+    files.sort_unstable();
+    files.dedup();
+    let mut files: Vec<_> =
+        files.into_iter().map(|file| frames.text(file)).filter(|file| !file.is_empty()).collect();
+    files.sort_unstable();
+    // In sorted order, what the two ends share is shared by all between them.
+    let strays = files.len() / 8;
+    let ends = files.get(strays).map(|&first| (first, files[files.len() - 1 - strays]));
+    let shared = ends.map(|(a, b)| {
         &a[..a.floor_char_boundary(a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count())]
     });
     if let Some((folder, _)) =
@@ -77,9 +110,12 @@ fn describe(profile: &Profile, own: &[bool]) -> Option<String> {
         let parts = names::parts(location.name);
         let namespace = &parts[..parts.len().saturating_sub(2).min(if parts[0].len() <= 3 { 2 } else { 1 })];
         homes.insert(match (namespace, location.module, location.file) {
-            ([], "", file) => {
-                file.split(['/', '\\']).find(|part| !part.is_empty()).unwrap_or_default().to_owned()
-            }
+            ([], "", file) if file.starts_with('/') => file.rsplit('/').nth(1).unwrap_or_default().to_owned(),
+            ([], "", file) => file
+                .split(['/', '\\'])
+                .find(|part| !matches!(*part, "." | ".."))
+                .unwrap_or_default()
+                .to_owned(),
             ([], module, _) => module.rsplit(['/', '\\']).next().unwrap_or_default().to_owned(),
             (namespace, ..) => namespace.join("."),
         });

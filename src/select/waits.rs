@@ -21,6 +21,11 @@ pub enum Activity {
 }
 
 impl Activity {
+    /// Whether it waits for the rest of the program, or for something to do.
+    pub fn is_waiting(self) -> bool {
+        matches!(self, Activity::WaitingForThread | Activity::WaitingForWork)
+    }
+
     /// Whether it waits for something outside the program, which is a cost like computing.
     pub fn is_blocked_outside(self) -> bool {
         matches!(self, Activity::Asleep | Activity::Blocked | Activity::WaitingForChild)
@@ -67,7 +72,7 @@ static WAITS: [(Activity, Words); 5] = [
         ulock_wait2 semaphore_wait_trap semaphore_timedwait_trap lwp_park gomp_barrier_wait_end
         gomp_team_barrier_wait_end WaitForSingleObject WaitForSingleObjectEx WaitForMultipleObjects
         WaitForMultipleObjectsEx NtWaitForSingleObject NtWaitForMultipleObjects NtWaitForAlertByThreadId
-        ZwWaitForSingleObject ZwWaitForMultipleObjects SleepConditionVariableSRW SleepConditionVariableCS
+        ZwWaitForSingleObject ZwWaitForMultipleObjects SleepConditionVariableSRW SleepConditionVariableCS RtlpWaitOnCriticalSection
         condition_variable.wait thread.join futex.futex_wait Condvar.wait Parker.park Mutex.lock_contended
         Object.wait Object.wait0 Unsafe.park Thread.join Monitor.Wait Monitor.ObjWait Monitor.Enter_Slowpath
         WaitHandle.WaitOne WaitHandle.WaitOneNoCheck WaitHandle.WaitAny WaitHandle.WaitAll WaitHandle.WaitMultiple
@@ -79,17 +84,23 @@ static WAITS: [(Activity, Words); 5] = [
     (Activity::WaitingForWork, Words::new("
         accept accept4 epoll_wait epoll_pwait epoll_pwait2 poll ppoll select pselect pselect6 kevent kevent64
         kevent_id io_getevents io_uring_enter pause sigwait sigwaitinfo sigtimedwait sigsuspend mach_msg_trap
-        mach_msg2_trap workq_kernreturn start_wqthread NtWaitForWorkViaWorkerFactory ZwWaitForWorkViaWorkerFactory
+        mach_msg2_trap workq_kernreturn NtWaitForWorkViaWorkerFactory ZwWaitForWorkViaWorkerFactory
         NtRemoveIoCompletion NtRemoveIoCompletionEx GetQueuedCompletionStatus GetQueuedCompletionStatusEx
         NtUserGetMessage NtUserWaitMessage NtUserMsgWaitForMultipleObjectsEx GetMessageW
         ThreadPoolExecutor.getTask ForkJoinPool.awaitWork Reference.waitForReferencePendingList ReferenceQueue.remove
         EPoll.wait EPollArrayWrapper.epollWait KQueue.poll KQueueArrayWrapper.kevent0 WEPoll.wait Native.epollWait
         Native.epollWait0 Net.accept Net.poll NioSocketImpl.accept PlainSocketImpl.socketAccept
         ServerSocketChannelImpl.accept0 LowLevelLifoSemaphore.Wait LowLevelLifoSemaphore.WaitForSignal
-        GateThread.GateThreadStart TimerQueue.TimerThread Sys.WaitForSocketEvents Socket.Accept
+        Sys.WaitForSocketEvents Socket.Accept
         runtime.epollwait runtime.netpoll runtime.netpollblock poll.runtime_pollWait FD.Accept signal.signal_recv
-        selectors.select selectors.poll socket.accept thread._worker IO.select TCPServer.accept")),
+        selectors.select selectors.poll socket.accept IO.select TCPServer.accept")),
 ];
+
+/// Loops that wait in a call that stacks do not show, and so are idle only as the innermost frame.
+static IDLE_LOOPS: Words = Words::new(
+    "start_wqthread WorkerThread.WorkerThreadStart GateThread.GateThreadStart TimerQueue.TimerThread
+    thread._worker Continuation.run XToolkit.waitForEvents WToolkit.eventLoop",
+);
 
 /// Frames that mean that nothing ran, whatever the clock.
 static IDLE: Words = Words::new(
@@ -103,47 +114,66 @@ pub fn is_system_call(name: &str) -> bool {
 
 /// Whether this library function waits for a thread or for work, which is no cost of its own.
 pub fn is_wait(location: Location) -> bool {
-    wait_of(location).is_some_and(|activity| !activity.is_blocked_outside())
+    wait_of(location).is_some_and(Activity::is_waiting)
 }
 
 fn wait_of(location: Location) -> Option<Activity> {
-    let key = table_name(location);
-    WAITS.iter().find(|(_, words)| words.has(&key)).map(|&(activity, _)| activity)
+    wait_named(&table_name(location), location)
+}
+
+fn wait_named(name: &str, location: Location) -> Option<Activity> {
+    // Debug information can leave a Rust method with a bare name, like a future's `poll`.
+    let may_wait = name.contains('.') || !location.file.ends_with(".rs");
+    WAITS.iter().find(|(_, words)| may_wait && words.has(name)).map(|&(activity, _)| activity)
+}
+
+/// What a frame says, and whether that still holds for the library code that it calls.
+#[derive(Clone, Copy)]
+struct Wait {
+    activity: Activity,
+    lasts: bool,
 }
 
 /// What the frames of every stack say about it.
 pub struct Activities {
     /// Empty if no frame is a wait.
-    by_stack: Vec<Option<Activity>>,
+    by_stack: Vec<Option<Wait>>,
+    only_running: bool,
 }
 
 impl Activities {
     pub fn new(profile: &Profile, origins: &[Origin]) -> Self {
         let only_running = profile.capture.clock == Some(Clock::Cpu);
-        let wait = |id: FrameId| {
-            let location = profile.frames.location(id);
+        let wait = |location: Location, origin: Origin| {
             if location.line == 0 && IDLE.has(location.name) {
-                return Some(Activity::Idle);
+                return Some(Wait { activity: Activity::Idle, lasts: true });
             }
-            (origins[id.index()] != Origin::Own && !only_running).then(|| wait_of(location)).flatten()
+            let name = (origin != Origin::Own && !only_running).then(|| table_name(location))?;
+            let idle_loop =
+                IDLE_LOOPS.has(&name).then_some(Wait { activity: Activity::WaitingForWork, lasts: false });
+            wait_named(&name, location).map(|activity| Wait { activity, lasts: true }).or(idle_loop)
         };
-        let waits: Vec<_> = profile.frames.ids().map(wait).collect();
+        let waits: Vec<_> =
+            profile.frames.ids().map(|id| wait(profile.frames.location(id), origins[id.index()])).collect();
         if waits.iter().all(Option::is_none) {
-            return Activities { by_stack: Vec::new() };
+            return Activities { by_stack: Vec::new(), only_running };
         }
         // The outermost wait tells its purpose (a sleep may be built on a futex), and own code below
         // a wait is a callback that runs.
-        let step = |outer: Option<Activity>, frame: FrameId| {
-            outer.filter(|_| origins[frame.index()] != Origin::Own).or(waits[frame.index()])
+        let step = |outer: Option<Wait>, frame: FrameId| {
+            outer
+                .filter(|outer| outer.lasts && origins[frame.index()] != Origin::Own)
+                .or(waits[frame.index()])
         };
-        Activities { by_stack: profile.stacks.fold(None, step) }
+        Activities { by_stack: profile.stacks.fold(None, step), only_running }
     }
 
     /// The frames decide; the reported state comes second.
     pub fn of(&self, sample: Sample) -> Activity {
         match (sample.state, self.by_stack.get(sample.stack.index()).copied().flatten()) {
             (State::Observer, _) => Activity::Observing,
-            (_, Some(wait)) => wait,
+            (_, Some(wait)) => wait.activity,
+            (State::Blocked, None) if self.only_running => Activity::Idle,
             (State::Blocked, None) => Activity::Blocked,
             (State::Waiting, None) => Activity::WaitingForThread,
             (State::Running | State::Unknown, None) => Activity::Running,

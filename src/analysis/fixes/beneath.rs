@@ -1,7 +1,7 @@
 //! What a cost's time goes into, in a few words.
 
 use crate::analysis::Counts;
-use crate::profile::{FunctionId, names};
+use crate::profile::{Clock, FunctionId, names};
 use crate::select::{Activity, NodeId, Origin, Words, table_name};
 use foldhash::HashMap;
 use std::hash::Hash;
@@ -75,16 +75,11 @@ static KINDS: [(&str, Words); 11] = [
 pub fn describe(counts: &Counts, nodes: &[NodeId]) -> Option<String> {
     let tree = &*counts.tree;
     let total = counts.union(nodes.iter().copied()).weight;
-    let (mut waits, mut entries, mut lines) = (Votes::default(), Votes::default(), Votes::default());
+    let (mut entries, mut lines) = (Votes::default(), Votes::default());
     let mut in_line_itself = 0.0;
     for &top in nodes {
         counts.for_each_leaf(top..tree.end(top), |leaf, own| {
             let (weight, own) = (counts.tally(leaf).weight, own.unwrap_or(top));
-            if let Some(&(activity, waited)) =
-                counts.weights.waits.get(&tree.leaves[tree.leaf_range(leaf).start])
-            {
-                waits.add(activity, waited.min(weight));
-            }
             lines.add(tree.site(own), weight);
             match tree.function(own) {
                 Some(entry) => entries.add(entry, weight),
@@ -95,8 +90,10 @@ pub fn describe(counts: &Counts, nodes: &[NodeId]) -> Option<String> {
     }
     let entry = entries.majority(total).map(|function| library_name(counts, function));
     let kind = kinds(counts, nodes).majority(total);
-    let doing = match waits.majority(total) {
+    let doing = match main_wait(counts, nodes) {
         Some(Activity::Asleep) => return Some(Activity::Asleep.label().to_owned()),
+        // Without a wall clock, a call that can block may well have been running.
+        Some(Activity::Blocked) if counts.profile.capture.clock != Some(Clock::Wall) => kind,
         wait => kind.or(wait.map(Activity::label)),
     };
     match (doing, entry) {
@@ -109,8 +106,19 @@ pub fn describe(counts: &Counts, nodes: &[NodeId]) -> Option<String> {
             .is_none()
             .then_some(lines.0.len())
             .filter(|&count| count > 2)
-            .map(|count| format!("spread over {count} own sites")),
+            .map(|count| format!("spread over {count} sites")),
     }
+}
+
+/// What most of the samples below `nodes` wait for, if most of them wait.
+pub fn main_wait(counts: &Counts, nodes: &[NodeId]) -> Option<Activity> {
+    let (tree, waits, mut votes) = (&*counts.tree, &counts.weights.waits, Votes::default());
+    let leaves = nodes.iter().filter(|_| !waits.is_empty()).flat_map(|&node| tree.leaf_range(node));
+    for (leaf, &(activity, waited)) in leaves.filter_map(|leaf| Some((leaf, waits.get(&tree.leaves[leaf])?)))
+    {
+        votes.add(activity, waited.min(counts.leaf_tally(leaf).weight));
+    }
+    votes.majority(counts.union(nodes.iter().copied()).weight)
 }
 
 /// The weight below the outermost library call of each kind.

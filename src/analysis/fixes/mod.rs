@@ -11,7 +11,7 @@ mod rank;
 
 use super::{Counts, Doubt, Fix, FixLine, Region, Role, Subject};
 use crate::profile::Tally;
-use crate::select::{NodeId, SiteId};
+use crate::select::{Activity, NodeId, SiteId};
 use crate::stats::{clopper_pearson, speedup};
 use outline::Outline;
 
@@ -29,12 +29,19 @@ pub fn fixes<'a>(counts: &'a Counts, region: &'a Region) -> impl Iterator<Item =
     let mut ranking = rank::Ranking::new(counts, &outline);
     let mut fixed: Vec<NodeId> = Vec::new();
     std::iter::from_fn(move || {
-        let anchor = ranking.next(&outline)?;
-        let chain = chain::chain(counts, &outline, anchor);
-        ranking.explain(&outline, &[anchor, chain.lead]);
-        let lines = outline.lines(chain.lead);
-        let sites: Vec<_> = lines.iter().map(|&(site, _)| site).collect();
-        let nodes = nodes_of(counts, region, &sites);
+        let (chain, lines, sites, nodes) = loop {
+            let anchor = ranking.next(&outline)?;
+            let chain = chain::chain(counts, &outline, anchor);
+            ranking.explain(&outline, &[anchor, chain.lead]);
+            let lines = outline.lines(chain.lead);
+            let sites: Vec<_> = lines.iter().map(|&(site, _)| site).collect();
+            let nodes = nodes_of(counts, region, &sites);
+            if !(counts.counts_idle_waits()
+                && beneath::main_wait(counts, &nodes).is_some_and(Activity::is_waiting))
+            {
+                break (chain, lines, sites, nodes);
+            }
+        };
         let share = counts.share(counts.union(nodes.iter().copied()));
         fixed.extend(&nodes);
         fixed.sort_unstable();
@@ -81,7 +88,9 @@ pub fn doubt(counts: &Counts, first: Option<&Fix>) -> Option<Doubt> {
     }) {
         return None;
     }
-    let Some(n) = counts.observations else {
+    // Nothing can be said of the time that was not ranked.
+    let is_covered = counts.fraction(counts.outside_own_code()) < WORTH_FIXING;
+    let Some(n) = counts.observations.filter(|&n| is_covered || n < 1.0 / WORTH_FIXING) else {
         return Some(Doubt { could_have_missed: None, samples_to_settle: None });
     };
     // Without a fix, the largest cost was seen once, or is too small to be listed.

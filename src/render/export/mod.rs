@@ -7,7 +7,7 @@ mod speedscope;
 
 use crate::analysis::Counts;
 use crate::profile::{StackId, Tally};
-use crate::select::ROOT;
+
 use std::io::{self, Write};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -46,14 +46,8 @@ pub fn write(
 
 /// Each distinct stack with its tally.
 fn stacks<'a>(counts: &'a Counts) -> impl Iterator<Item = (StackId, Tally)> + 'a {
-    let leaves = counts.tree.below(ROOT).filter(|&node| counts.tree.frame(node).is_none());
-    counts
-        .tree
-        .leaves
-        .iter()
-        .zip(leaves)
-        .map(|(&stack, leaf)| (stack, counts.tally(leaf)))
-        .filter(|(_, tally)| tally.weight > 0.0)
+    let stacks = counts.tree.leaves.iter().enumerate().map(|(leaf, &stack)| (stack, counts.leaf_tally(leaf)));
+    stacks.filter(|(_, tally)| tally.weight > 0.0)
 }
 
 /// Differences of running sums carry rounding errors, which are no part of the data.
