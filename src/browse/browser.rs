@@ -3,8 +3,9 @@
 use super::keys::{self, Action};
 use super::marks::Marks;
 use super::screens::{self, Material, Screen, Table};
-use super::sheet::{Entry, PLAIN, Sheet};
+use super::sheet::{PLAIN, Sheet};
 use super::study::{Studies, Study};
+use super::visit::Visit;
 use crate::analysis::{Query, Site, Target, View};
 use crate::profile::Profile;
 use crate::select::{QueryError, Scope};
@@ -19,45 +20,6 @@ pub enum Exit {
     Quit,
     /// A file below the source root, and a line in it.
     Edit(PathBuf, u32),
-}
-
-/// A screen, and the user's position on it.
-pub struct Visit {
-    pub screen: Screen,
-    pub sheet: Sheet,
-    /// The selected row.
-    pub cursor: usize,
-    /// The first line in the window.
-    pub top: usize,
-    /// The lines by which the source was scrolled away from the selected one.
-    pub source_shift: isize,
-    /// Whether the sheet must be made again before it is shown.
-    is_stale: bool,
-}
-
-impl Visit {
-    fn new(screen: Screen) -> Self {
-        Visit { screen, sheet: Sheet::default(), cursor: 0, top: 0, source_shift: 0, is_stale: true }
-    }
-
-    pub fn entry(&self) -> Option<&Entry> {
-        self.sheet.entry(self.cursor)
-    }
-
-    pub fn site(&self) -> Option<&Site> {
-        self.entry()?.sites.first()
-    }
-
-    /// Keeps the cursor on the same site if the new sheet has it, and else near where it was.
-    fn show(&mut self, sheet: Sheet) {
-        let subject = |entry: &Entry| entry.sites.first().map(|site| (site.function.clone(), site.line));
-        let selected = self.entry().and_then(subject);
-        let same = (0..sheet.rows.len())
-            .filter(|&row| selected.is_some() && sheet.entry(row).and_then(subject) == selected);
-        let fallback = if self.sheet.rows.is_empty() || sheet.start > 0 { sheet.start } else { self.cursor };
-        self.cursor = sheet.step(same.min_by_key(|row| row.abs_diff(fallback)).unwrap_or(fallback), 0);
-        (self.sheet, self.is_stale) = (sheet, false);
-    }
 }
 
 pub struct Browser<'p> {
@@ -125,6 +87,18 @@ impl<'p> Browser<'p> {
         }
     }
 
+    /// Selects the samples for the likeliest next scope, which is the slower half of changing to it.
+    pub fn look_ahead(&mut self) {
+        let scope = self.visit.choice().map_or_else(|| self.other_code(), |choice| choice.alone.clone());
+        // A fault is reported if the user does choose that scope.
+        let _ = self.studies.with_scope(scope);
+    }
+
+    fn other_code(&self) -> Scope {
+        let scope = &self.study.query.scope;
+        Scope { all_code: !scope.all_code, ..scope.clone() }
+    }
+
     fn apply(&mut self, action: Action) -> Result<Option<Exit>, QueryError> {
         match action {
             Action::Quit => return Ok(Some(Exit::Quit)),
@@ -137,7 +111,11 @@ impl<'p> Browser<'p> {
                 let site = screens::neighbour(&self.study, &self.selected()?[0], way)?;
                 self.go(Screen::Butterfly(vec![site]))?
             }
-            Action::Home => self.go(Screen::Fixes)?,
+            Action::Home => {
+                if let Some(first) = std::mem::take(&mut self.history).into_iter().next() {
+                    self.visit = first;
+                }
+            }
             Action::List => self.go(Screen::Table(Table::default()))?,
             Action::Threads => self.go(Screen::Threads)?,
             Action::WhatIf => self.go(Screen::WhatIf)?,
@@ -150,10 +128,7 @@ impl<'p> Browser<'p> {
                 self.is_typing = true;
             }
             Action::SwitchGrain => self.switch_grain()?,
-            Action::SwitchCode => {
-                let scope = &self.study.query.scope;
-                self.choose(Scope { all_code: !scope.all_code, ..scope.clone() })?
-            }
+            Action::SwitchCode => self.choose(self.other_code())?,
             Action::Samples => self
                 .go(Screen::Samples { sites: self.visit.site().cloned().into_iter().collect(), index: 0 })?,
             Action::Turn(samples) => {
@@ -219,14 +194,14 @@ impl<'p> Browser<'p> {
     }
 
     fn open(&mut self) -> Result<(), QueryError> {
-        match self.visit.entry().and_then(|entry| entry.choice.as_ref()) {
+        match self.visit.choice() {
             Some(choice) => self.choose(choice.alone.clone()).map(|()| self.back()),
             None => self.go(Screen::Butterfly(self.selected()?[..1].to_vec())),
         }
     }
 
     fn mark(&mut self) -> Result<(), QueryError> {
-        if let Some(choice) = self.visit.entry().and_then(|entry| entry.choice.as_ref()) {
+        if let Some(choice) = self.visit.choice() {
             return self.choose(choice.toggled.clone());
         }
         let sites = self.selected()?;

@@ -6,45 +6,56 @@ use ratatui::text::Span;
 
 const GAP: usize = 2;
 /// Narrower than this, a cell says nothing.
-const NARROWEST: usize = 10;
+const NARROWEST: usize = 14;
+/// The width that the first two columns may take before the last gets any.
+const ROOMY: usize = 70;
 
 /// The widths of the three columns of some entries. The first includes each entry's lead.
-pub struct Columns([usize; 3]);
+pub struct Columns {
+    widths: [usize; 3],
+    total: usize,
+}
 
 impl Columns {
-    pub fn new<'a>(entries: impl Iterator<Item = &'a Entry>, width: usize) -> Self {
-        let (mut natural, mut lead) = ([0; 3], width);
-        for entry in entries {
-            let [first, second, third] = entry.cells.each_ref().map(Span::width);
-            let widths = [width_of(&entry.lead) + first, second, third];
-            natural = std::array::from_fn(|column| natural[column].max(widths[column].min(width)));
-            lead = lead.min(width_of(&entry.lead));
-        }
-        let [mut first, mut second, third] = natural;
-        let gap = |column: usize| if column > 0 { GAP } else { 0 };
+    pub fn new<'a>(entries: impl Iterator<Item = &'a Entry> + Clone, total: usize) -> Self {
+        // An entry's last cell runs on to the edge, so one long name does not push the others apart.
+        let natural = |column: usize| {
+            let width = |entry: &Entry| {
+                entry.cells[column].width() + if column == 0 { width_of(&entry.lead) } else { 0 }
+            };
+            let followed =
+                entries.clone().filter(|entry| entry.cells[column + 1..].iter().any(|cell| cell.width() > 0));
+            followed.map(width).max().or(entries.clone().map(width).max()).unwrap_or(0).min(total)
+        };
+        let lead = entries.clone().map(|entry| width_of(&entry.lead)).min().unwrap_or(0);
+        let [mut first, mut second, third] = [0, 1, 2].map(natural);
+        let spaced = |width: usize| if width > 0 { GAP + width } else { 0 };
         // The last column is promised a part of a wide window only.
-        let promised = third.min(width.saturating_sub(60) / 2);
-        while first + gap(second) + second + gap(promised) + promised > width {
-            if second > 0 && (second + lead >= first || first <= lead + 2 * NARROWEST) {
+        let promised = third.min(total.saturating_sub(ROOMY) / 2);
+        while first + spaced(second) + spaced(promised) > total {
+            if second > 0 && (second + lead >= first || first <= lead + NARROWEST) {
                 second = if second > NARROWEST { second - 1 } else { 0 };
             } else {
                 first -= 1;
             }
         }
-        let rest = width.saturating_sub(first + gap(second) + second + GAP);
-        Columns([first, second, if rest >= NARROWEST.min(third) { rest } else { 0 }])
+        let rest = total.saturating_sub(first + spaced(second) + GAP);
+        Columns { widths: [first, second, if rest >= NARROWEST.min(third) { rest } else { 0 }], total }
     }
 
     pub fn lay_out(&self, entry: &Entry) -> Vec<Phrase> {
         let mut phrases = entry.lead.clone();
-        let widths = [self.0[0].saturating_sub(width_of(&entry.lead)), self.0[1], self.0[2]];
-        for (column, (cell, width)) in
-            entry.cells.iter().zip(widths).enumerate().filter(|(_, (_, width))| *width > 0)
-        {
-            let text = fitted(&cell.content, width, column == 0 && entry.starts_with_path);
-            let cell = Span::styled(text.into_owned(), cell.style);
-            let padding = (width + GAP).saturating_sub(cell.width());
-            phrases.extend([cell, Span::raw(" ".repeat(padding))]);
+        let is_shown = |column: usize| self.widths[column] > 0 && entry.cells[column].width() > 0;
+        let mut start = 0;
+        for (column, (cell, width)) in entry.cells.iter().zip(self.widths).enumerate() {
+            if is_shown(column) {
+                phrases.push(Span::raw(" ".repeat(usize::saturating_sub(start, width_of(&phrases)))));
+                let end = if (column + 1..3).any(is_shown) { start + width } else { self.total };
+                let room = end.saturating_sub(width_of(&phrases));
+                let text = fitted(&cell.content, room, column == 0 && entry.starts_with_path);
+                phrases.push(Span::styled(text.into_owned(), cell.style));
+            }
+            start += if width > 0 { width + GAP } else { 0 };
         }
         phrases
     }
@@ -64,15 +75,20 @@ pub fn cut(phrases: impl IntoIterator<Item = Phrase>, mut width: usize) -> Vec<P
     phrases.into_iter().map_while(fit).collect()
 }
 
-/// Phrases on as many lines as they need.
+/// Phrases on as many lines as they need. A break takes the place of what joined two phrases.
 pub fn wrap(phrases: &[Phrase], indent: usize, width: usize) -> Vec<Vec<Phrase>> {
     let (mut lines, mut line) = (Vec::new(), Vec::new());
     for phrase in phrases {
         let used = width_of(&line);
         if used > indent && used + Span::raw(phrase.content.trim_end()).width() > width {
-            lines.push(std::mem::replace(&mut line, vec![Span::raw(" ".repeat(indent))]));
+            let rest = Span::styled(
+                format!("{:indent$}{}", "", phrase.content.trim_start_matches([' ', ';'])),
+                phrase.style,
+            );
+            lines.push(std::mem::replace(&mut line, vec![rest]));
+        } else {
+            line.push(phrase.clone());
         }
-        line.push(phrase.clone());
     }
     lines.push(line);
     lines

@@ -2,10 +2,11 @@
 
 use super::browser::Browser;
 use super::columns::{Columns, cut, wrap};
-use super::screens::{self, Screen};
+use super::screens::Screen;
 use super::sheet::*;
 use super::source_pane;
-use crate::render::figures::counted;
+use crate::render::figures::{counted, gain};
+use crate::render::header;
 use ratatui::Frame;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Constraint::{Fill, Length, Percentage};
@@ -39,8 +40,7 @@ pub fn draw(frame: &mut Frame, browser: &mut Browser, has_colour: bool) {
         Length(heights[2]),
         Length(heights[3]),
     ]));
-    let total = screens::header(&browser.study.summary).into_iter().take(1).map(|total| phrase(total, FAINT));
-    put(buffer, top, [title(browser), total.collect()]);
+    put(buffer, top, [title(browser), vec![phrase(header::total(&browser.study.summary), FAINT)]]);
     draw_body(
         buffer,
         body,
@@ -76,7 +76,7 @@ fn draw_body(buffer: &mut Buffer, area: Rect, browser: &mut Browser, edges: Bord
     let split = match area {
         _ if !source_pane::is_useful(browser) => None,
         Rect { width: SOURCE_BESIDE.., .. } => {
-            Some((Layout::horizontal([Fill(1), Percentage(44)]).spacing(1), Borders::LEFT))
+            Some((Layout::horizontal([Fill(1), Percentage(47)]).spacing(1), Borders::LEFT))
         }
         Rect { height: SOURCE_BELOW.., .. } => {
             Some((Layout::vertical([Fill(1), Percentage(38)]), Borders::TOP))
@@ -147,7 +147,9 @@ fn marks_line(browser: &Browser) -> Vec<Phrase> {
     let mut phrases =
         vec![phrase(format!("● {}: ", counted(browser.marks.marks.len() as u64, "mark")), GAIN)];
     match &browser.marks.saved {
-        Some(saved) => phrases.extend(share_phrases(&saved.share, summary.total, summary, "")),
+        Some(saved) => {
+            phrases.extend(share_phrases(&saved.share, summary.total, summary, gain(summary.gain)))
+        }
         None => phrases.push(phrase("in none of these samples   ", PLAIN)),
     }
     if browser.visit.screen != Screen::WhatIf {

@@ -57,7 +57,7 @@ pub const KEYS: &[Keys] = {
         Keys("u Shift-↑", "focus on its largest caller", &[(Char('u'), Climb(Way::Up))]),
         Keys("d Shift-↓", "focus on its largest callee", &[(Char('d'), Climb(Way::Down))]),
         Keys("← Esc", "go back", &[(Left, Action::Back), (Esc, Action::Back), (Backspace, Action::Back)]),
-        Keys("x", "the fix list", &[(Char('x'), Action::Home)]),
+        Keys("x", "go back to the fix list", &[(Char('x'), Action::Home)]),
         Keys("l", "list the statements", &[(Char('l'), Action::List)]),
         Keys("f", "switch between statements and functions", &[(Char('f'), Action::SwitchGrain)]),
         Keys("/", "search names and files", &[(Char('/'), Action::Search)]),

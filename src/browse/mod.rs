@@ -16,6 +16,7 @@ mod study;
 mod terminal;
 #[cfg(test)]
 mod tests;
+mod visit;
 
 use crate::analysis::Query;
 use crate::profile::Profile;

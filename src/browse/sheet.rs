@@ -116,7 +116,7 @@ impl Entry {
             Some(_) => {
                 [phrase(place, style.patch(PLACE)), call, phrase(site.source.as_deref().unwrap_or(""), PLAIN)]
             }
-            None => [call, phrase(place, FAINT), Phrase::default()],
+            None => [call, phrase(if site.own { &place } else { "" }, FAINT), Phrase::default()],
         };
         let detail = vec![phrase(&site.function, FAINT)];
         Entry { lead, cells, starts_with_path: site.line.is_some(), sites: vec![site], detail, choice: None }
@@ -124,7 +124,7 @@ impl Entry {
 
     /// Adds the full figures of a share to the detail.
     pub fn with_share(mut self, share: &Share, total: f64, summary: &Summary) -> Self {
-        let figures = share_phrases(share, total, summary, " if this went away");
+        let figures = share_phrases(share, total, summary, &outcome(summary));
         self.detail.splice(..0, figures);
         self
     }
@@ -139,9 +139,14 @@ pub fn share_phrases(share: &Share, total: f64, summary: &Summary, outcome: &str
     ];
     if share.speedup.is_some() || share.speedup_interval.is_some() {
         phrases.push(phrase(speedup_of(share, summary), GAIN));
-        phrases.push(phrase(format!("{}{outcome}   ", figures::gain(summary.gain)), PLAIN));
+        phrases.push(phrase(format!("{outcome}   "), PLAIN));
     }
     phrases
+}
+
+/// What follows a speedup, to say what it is a speedup of.
+pub fn outcome(summary: &Summary) -> String {
+    format!("{} if this went away", figures::gain(summary.gain))
 }
 
 /// A fraction as a number and a small bar, always `GAUGE_WIDTH` wide.

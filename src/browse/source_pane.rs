@@ -29,7 +29,11 @@ pub fn draw(buffer: &mut Buffer, area: Rect, browser: &mut Browser) {
     let (sampled, source) = (margin(&browser.study.counts, &file), browser.sources.file(&file));
     // A line past the end shows that this is not the file that ran.
     let source = source.filter(|source| source.lines.len() >= line as usize);
-    let note = if source.is_some() { "" } else { "  no source; see --source-root" };
+    let note = match browser.visit.site() {
+        _ if source.is_some() => "",
+        Some(site) if site.own => "  sampled lines only; see --source-root",
+        _ => "  sampled lines only",
+    };
     let name = fitted(labels::short_path(&file), usize::from(area.width).saturating_sub(1), true);
     let mut lines = vec![vec![phrase(format!(" {name}"), PLACE), phrase(note, FAINT)]];
 

@@ -14,6 +14,9 @@ use std::time::Duration;
 /// How long a signal may go unnoticed.
 const SIGNAL_CHECK: Duration = Duration::from_millis(100);
 
+/// With no key for this long, the user is reading.
+const PAUSE: Duration = Duration::from_millis(150);
+
 /// Runs the browser on the alternate screen. After a panic, ratatui's hook restores the terminal.
 pub fn show(browser: &mut Browser, signals: &Signals) -> anyhow::Result<Exit> {
     let exit = ratatui::try_init().and_then(|terminal| converse(terminal, browser, signals));
@@ -27,6 +30,9 @@ fn converse(mut terminal: DefaultTerminal, browser: &mut Browser, signals: &Sign
         // Keys that are already waiting come first, so that a held key never runs on.
         if !event::poll(Duration::ZERO)? {
             terminal.draw(|frame| draw::draw(frame, browser, has_colour))?;
+        }
+        if !event::poll(PAUSE)? {
+            browser.look_ahead();
         }
         while signals.caught() == 0 && !event::poll(SIGNAL_CHECK)? {}
         if signals.caught() != 0 {

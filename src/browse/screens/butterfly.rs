@@ -48,7 +48,7 @@ pub fn sheet(material: &Material, sites: &[Site]) -> Result<Sheet, QueryError> {
         });
     }
     let mut figures = vec![phrase("  ", PLAIN)];
-    figures.extend(share_phrases(&found.share, summary.total, summary, " if this went away"));
+    figures.extend(share_phrases(&found.share, summary.total, summary, &outcome(summary)));
     sheet.rows.push(Row::Text(figures, 2));
     sheet.gap();
     sheet.prose(&heading("Callees", &found.callees), FAINT);

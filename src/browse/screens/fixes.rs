@@ -1,21 +1,19 @@
 //! The fix list, of the whole run or of what the marks would leave.
 
 use super::Material;
-use crate::analysis::{
-    Counts, Doubt, EVERYTHING, Fix, Question, Report, Role, Site, Subject, Summary, fixes,
-};
+use crate::analysis::{Counts, EVERYTHING, Fix, Question, Role, Site, Subject, Summary, fixes};
 use crate::browse::sheet::*;
-use crate::render::figures::{amount, counted, percent, ratio};
-use crate::render::{self, Page, labels};
+use crate::render::figures::{amount, counted, percent};
+use crate::render::{self, header, labels};
 use crate::select::QueryError;
 
-const USUAL_FIXES: usize = 6;
+const USUAL_FIXES: usize = 5;
 const INDENT: usize = 3;
 
 pub fn list(material: &Material) -> Result<Sheet, QueryError> {
     let (mut sheet, summary) = (Sheet::new("Fixes"), &material.study.summary);
     summary.warnings.iter().for_each(|warning| sheet.prose(&format!("Warning: {warning}"), CAUTION));
-    header(summary).iter().skip(1).for_each(|caveat| sheet.prose(caveat, FAINT));
+    header::caveats(summary).iter().for_each(|caveat| sheet.prose(caveat, FAINT));
     push_fixes(&mut sheet, material, &material.study.counts)?;
     Ok(sheet)
 }
@@ -27,7 +25,7 @@ pub fn what_if(material: &Material) -> Result<Sheet, QueryError> {
         sheet.prose("Nothing is marked. Space marks the selected line as fixed.", PLAIN);
         return Ok(sheet);
     }
-    sheet.heading("If these went away");
+    sheet.heading("Supposed gone");
     for mark in &marks.marks {
         let part = if mark.part < 1.0 { format!("{} of ", percent(mark.part)) } else { String::new() };
         let entry = material.entry(
@@ -41,15 +39,15 @@ pub fn what_if(material: &Material) -> Result<Sheet, QueryError> {
     match (&marks.saved, &marks.left) {
         (Some(saved), Some(left)) => {
             sheet.heading(&format!(
-                "these would remain, in the {} {} left",
+                "These would remain, in the {} {} left",
                 amount(saved.total),
                 study.summary.unit
             ));
             sheet.start_here();
             push_fixes(&mut sheet, material, left)?;
         }
-        (Some(_), None) => sheet.heading("nothing would remain."),
-        (None, _) => sheet.heading("nothing would change: no sample that counts now holds them."),
+        (Some(_), None) => sheet.heading("Nothing would remain."),
+        (None, _) => sheet.heading("Nothing would change: no sample that counts now holds them."),
     }
     Ok(sheet)
 }
@@ -72,7 +70,7 @@ fn push_fixes(sheet: &mut Sheet, material: &Material, counts: &Counts) -> Result
         fixes::doubt(counts, found.first().map(|(fix, _)| fix)).filter(|_| rows.filter.is_none())
     {
         sheet.gap();
-        paragraph(summary, Some(doubt), 1).iter().for_each(|sentence| sheet.prose(sentence, CAUTION));
+        sheet.prose(&render::doubt(&doubt), CAUTION);
     }
     if found.is_empty() {
         sheet.prose("There is no fix to list. Press l for all the statements.", PLAIN);
@@ -87,13 +85,8 @@ fn push_fixes(sheet: &mut Sheet, material: &Material, counts: &Counts) -> Result
 }
 
 fn headline(fix: &Fix, index: usize, total: f64, summary: &Summary) -> Vec<Phrase> {
-    let outcome = match fix.cumulative_speedup {
-        _ if index == 0 => " if this went away".to_owned(),
-        Some(together) => format!("; with those above: {}×", ratio(together)),
-        None => String::new(),
-    };
     let mut phrases = vec![phrase(format!("{:<INDENT$}", index + 1), STRONG)];
-    phrases.extend(share_phrases(&fix.share, total, summary, &outcome));
+    phrases.extend(share_phrases(&fix.share, total, summary, &render::fixes::outcome(fix, index, summary)));
     phrases.extend(fix.beneath.iter().map(|beneath| phrase(labels::fitted(beneath, 60, false), CAUTION)));
     phrases
 }
@@ -102,12 +95,8 @@ fn headline(fix: &Fix, index: usize, total: f64, summary: &Summary) -> Vec<Phras
 fn push_lines(sheet: &mut Sheet, material: &Material, fix: Fix, mut siblings: Vec<Site>) {
     let last_sibling = fix.lines.iter().rposition(|line| line.role == Role::Sibling);
     for (position, line) in fix.lines.into_iter().enumerate() {
-        let (marker, style) = match line.role {
-            Role::Lead => ('▸', STRONG),
-            Role::Sibling => ('+', STRONG),
-            Role::Callee => ('└', PLAIN),
-            Role::Caller => ('↑', PLAIN),
-        };
+        let style = if matches!(line.role, Role::Lead | Role::Sibling) { STRONG } else { PLAIN };
+        let marker = render::fixes::marker(line.role);
         let mut entry =
             material.entry(vec![phrase(format!("{:INDENT$}{marker} ", ""), PLAIN)], line.site, style);
         entry.detail.insert(0, phrase(format!("{}   ", percent(line.fraction)), STRONG));
@@ -123,34 +112,4 @@ fn push_more(sheet: &mut Sheet, lines: usize, which: &str) {
     if lines > 0 {
         sheet.prose(&format!("{:INDENT$}+ {} {which}", "", counted(lines as u64, "more line")), FAINT);
     }
-}
-
-/// What the total is, then the caveats, a sentence each.
-pub fn header(summary: &Summary) -> Vec<String> {
-    paragraph(summary, None, 0)
-}
-
-/// One paragraph of the command's own text, unwrapped: the header comes first, then the doubt.
-fn paragraph(summary: &Summary, doubt: Option<Doubt>, index: usize) -> Vec<String> {
-    let (fixes, functions, sites, self_time, focus, operations, what_if, view, next_focus) =
-        Default::default();
-    let summary = summary.clone();
-    let report = Report {
-        summary,
-        doubt,
-        fixes,
-        functions,
-        sites,
-        self_time,
-        focus,
-        operations,
-        what_if,
-        view,
-        next_focus,
-        comparison: None,
-    };
-    let mut page = Page::new(u16::MAX.into(), None);
-    render::report(&mut page, &report);
-    let text = anstream::adapter::strip_str(&page.text).to_string();
-    text.split("\n\n").nth(index).unwrap_or_default().lines().map(str::to_owned).collect()
 }

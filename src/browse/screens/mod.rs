@@ -7,7 +7,7 @@ mod table;
 mod threads;
 
 pub use butterfly::neighbour;
-pub use fixes::header;
+
 pub use table::Table;
 
 use super::keys::{KEYS, Keys};
