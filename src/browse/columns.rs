@@ -7,6 +7,8 @@ use ratatui::text::Span;
 const GAP: usize = 2;
 /// Narrower than this, a cell says nothing.
 const NARROWEST: usize = 14;
+/// The last cell is mostly source text, which needs more.
+const NARROWEST_LAST: usize = 20;
 /// The width that the first two columns may take before the last gets any.
 const ROOMY: usize = 70;
 
@@ -40,7 +42,7 @@ impl Columns {
             }
         }
         let rest = total.saturating_sub(first + spaced(second) + GAP);
-        Columns { widths: [first, second, if rest >= NARROWEST.min(third) { rest } else { 0 }], total }
+        Columns { widths: [first, second, if rest >= NARROWEST_LAST.min(third) { rest } else { 0 }], total }
     }
 
     pub fn lay_out(&self, entry: &Entry) -> Vec<Phrase> {

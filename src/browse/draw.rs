@@ -73,16 +73,16 @@ fn rule(buffer: &mut Buffer, area: Rect, edges: Borders) -> Rect {
 
 fn draw_body(buffer: &mut Buffer, area: Rect, browser: &mut Browser, edges: Borders) {
     let area = rule(buffer, area, edges);
-    let split = match area {
-        _ if !source_pane::is_useful(browser) => None,
-        Rect { width: SOURCE_BESIDE.., .. } => {
-            Some((Layout::horizontal([Fill(1), Percentage(47)]).spacing(1), Borders::LEFT))
+    let split = source_pane::room(browser).and_then(|room| {
+        let parts = [Fill(1), Percentage(room)];
+        match area {
+            Rect { width: SOURCE_BESIDE.., .. } => {
+                Some((Layout::horizontal(parts).spacing(1), Borders::LEFT))
+            }
+            Rect { height: SOURCE_BELOW.., .. } => Some((Layout::vertical(parts), Borders::TOP)),
+            _ => None,
         }
-        Rect { height: SOURCE_BELOW.., .. } => {
-            Some((Layout::vertical([Fill(1), Percentage(38)]), Borders::TOP))
-        }
-        _ => None,
-    };
+    });
     let Some((layout, edge)) = split else { return draw_sheet(buffer, area, browser) };
     let [sheet, source] = area.layout(&layout);
     draw_sheet(buffer, sheet, browser);

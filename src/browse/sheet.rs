@@ -118,7 +118,8 @@ impl Entry {
             }
             None => [call, phrase(if site.own { &place } else { "" }, FAINT), Phrase::default()],
         };
-        let detail = vec![phrase(&site.function, FAINT)];
+        let callee = site.callee.as_ref().map(|callee| format!(" → {callee}")).unwrap_or_default();
+        let detail = vec![phrase(format!("{}{callee}", site.function), FAINT)];
         Entry { lead, cells, starts_with_path: site.line.is_some(), sites: vec![site], detail, choice: None }
     }
 

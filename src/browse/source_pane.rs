@@ -12,14 +12,17 @@ use ratatui::layout::Rect;
 
 const TAB: &str = "    ";
 
-/// Whether this screen lists lines that have source, or at least other lines around them.
-pub fn is_useful(browser: &Browser) -> bool {
+/// The part of the window that the source deserves on this screen, in percent.
+pub fn room(browser: &Browser) -> Option<u16> {
     let sheet = &browser.visit.sheet;
     let mut sites = (0..sheet.rows.len()).filter_map(|row| sheet.entry(row)?.sites.first()).peekable();
-    sites.peek().is_some() && browser.study.summary.has_lines
-        || sites
-            .filter(|site| site.own)
-            .any(|site| site.file.as_ref().is_some_and(|file| browser.sources.file(file).is_some()))
+    let has_lines = sites.peek().is_some() && browser.study.summary.has_lines;
+    let mut own_files = sites.filter(|site| site.own).filter_map(|site| site.file.as_ref());
+    if own_files.any(|file| browser.sources.file(file).is_some()) {
+        Some(46)
+    } else {
+        has_lines.then_some(32)
+    }
 }
 
 pub fn draw(buffer: &mut Buffer, area: Rect, browser: &mut Browser) {
@@ -31,7 +34,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, browser: &mut Browser) {
     let source = source.filter(|source| source.lines.len() >= line as usize);
     let note = match browser.visit.site() {
         _ if source.is_some() => "",
-        Some(site) if site.own => "  sampled lines only; see --source-root",
+        Some(site) if site.own => "  not below --source-root",
         _ => "  sampled lines only",
     };
     let name = fitted(labels::short_path(&file), usize::from(area.width).saturating_sub(1), true);

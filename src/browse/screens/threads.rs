@@ -51,9 +51,10 @@ fn entry(thread: &ThreadRow, scope: &Scope) -> Entry {
         .collect();
     let at =
         thread.usually_at.as_ref().map(|site| format!("{} {}", labels::function(site), labels::place(site)));
-    let name = if thread.name.is_empty() { &thread.id } else { &thread.name };
-    let detail =
-        format!("Thread {}, {}: {}", thread.id, counted(thread.stacks, "stack"), activities.join(", "));
+    // The workers of a pool often share one name.
+    let name =
+        if thread.name == thread.id { thread.id.clone() } else { format!("{} {}", thread.id, thread.name) };
+    let detail = format!("{}: {}", counted(thread.stacks, "stack"), activities.join(", "));
     Entry {
         lead: gauge(thread.share.fraction),
         cells: [
