@@ -34,7 +34,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, browser: &mut Browser) {
     let source = source.filter(|source| source.lines.len() >= line as usize);
     let note = match browser.visit.site() {
         _ if source.is_some() => "",
-        Some(site) if site.own => "  not below --source-root",
+        Some(site) if site.own => "  not found",
         _ => "  sampled lines only",
     };
     let name = fitted(labels::short_path(&file), usize::from(area.width).saturating_sub(1), true);

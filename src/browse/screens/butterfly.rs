@@ -5,6 +5,7 @@ use crate::analysis::{self, Branch, Butterfly, Query, Question, Site, View, patt
 use crate::browse::keys::Way;
 use crate::browse::sheet::*;
 use crate::browse::study::Study;
+use crate::profile::Detail;
 use crate::render::labels;
 use crate::select::QueryError;
 
@@ -19,7 +20,9 @@ pub fn sheet(material: &Material, sites: &[Site]) -> Result<Sheet, QueryError> {
     let found = butterfly(material.study, sites, most.saturating_add(1), DEEPER_BRANCHES)?;
     let first = &found.matches[0].site;
     let mut sheet = Sheet::new(format!("Butterfly of {} {}", labels::function(first), labels::place(first)));
+    let is_flat = material.study.counts.profile.capture.detail == Detail::Flat;
     let heading = |name: &str, branches: &[Branch]| match branches.len() {
+        0 if is_flat => format!("{name} are not in this input"),
         0 => format!("No {}", name.to_lowercase()),
         length if length > most => format!("{name}, the largest {most}"),
         _ => name.to_owned(),
