@@ -65,9 +65,10 @@ def time_to_report(folder: Path, stackfrac: str, runs: int) -> bool:
     for _ in range(runs):
         output = record(folder, stackfrac, "./ledger", LEDGER_SECONDS)
         ours.append(time.time() - figures(output, "ended")[0])
-    run(folder, "perf", "record", "-N", "-F", "100", "--call-graph", "dwarf", "./ledger", LEDGER_SECONDS)
+    options = ["-o", "perf.data", "-N", "-F", "100", "--call-graph", "dwarf"]
+    run(folder, "perf", "record", *options, "./ledger", LEDGER_SECONDS)
     start = time.time()
-    run(folder, "perf", "report", "--stdio", "--sort", "srcline", "-g", "caller,srcline")
+    run(folder, "perf", "report", "-i", "perf.data", "--stdio", "--sort", "srcline", "-g", "caller,srcline")
     theirs = time.time() - start
     result = f"{median(ours) * 1000:.0f} ms against perf report's {theirs * 1000:.0f} ms: {theirs / median(ours):.0f}×"
     return judge("exit to list, optimised Rust", result, "5×", theirs >= 5 * median(ours))

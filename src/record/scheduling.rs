@@ -20,6 +20,10 @@ pub fn yield_to_others() {
 fn set_policy(policy: libc::c_int, slice: u64) {
     // SAFETY: the attributes are plain numbers, and outlive the call that reads them.
     unsafe {
+        // A policy that the user chose stays.
+        if libc::sched_getscheduler(0) != libc::SCHED_OTHER {
+            return;
+        }
         let attributes = libc::sched_attr {
             size: size_of::<libc::sched_attr>() as u32,
             sched_policy: policy as u32,

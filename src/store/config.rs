@@ -99,8 +99,7 @@ impl Configurations {
 fn refuse_a_strangers(path: &Path) -> Result<()> {
     use std::os::unix::fs::MetadataExt;
     let here = std::env::current_dir()?;
-    if !path.parent().is_some_and(|folder| folder == here) && path.metadata()?.uid() != here.metadata()?.uid()
-    {
+    if path.parent() != Some(&here) && path.metadata()?.uid() != here.metadata()?.uid() {
         bail!("{} belongs to another user. To use it, run stackfrac in its folder", path.display());
     }
     Ok(())
