@@ -54,7 +54,11 @@ struct ManagedCode {
 }
 
 fn prepare(launch: &mut Launch) -> Result<()> {
-    launch.command.env(if launch.options.no_inline { INLINING_OFF } else { INLINING_RECORDED }, "1");
+    match launch.options.no_inline {
+        // A call that ends a method may become a jump, which loses the caller's frame as well.
+        true => launch.command.env(INLINING_OFF, "1").env("DOTNET_TailCallOpt", "0"),
+        false => launch.command.env(INLINING_RECORDED, "1"),
+    };
     Ok(())
 }
 

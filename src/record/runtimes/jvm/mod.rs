@@ -18,7 +18,7 @@ use crate::record::process::status_field;
 use crate::record::{
     GeneratedCode, Native, Place, Process, RawStack, Recorder, Runtime, Source, ThreadNumber, Walk,
 };
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use foldhash::HashMap;
 use methods::JavaFrame;
 use nix::unistd::Pid;
@@ -63,8 +63,11 @@ fn attach(process: &mut Process, recorder: &mut Recorder) -> Result<Option<Box<d
             "it is not HotSpot. Record it with JFR or thread dumps, and give stackfrac those"
         ));
     }
+    if !has_started(process) {
+        return Ok(None);
+    }
     let memory = &mut process.memory();
-    let Some(structs) = VmStructs::read(&exports, memory) else { return Ok(None) };
+    let structs = VmStructs::read(&exports, memory).context("its tables for debuggers cannot be read")?;
     let unsupported =
         |Lacks(name)| anyhow!("this version does not describe {name}. JDK 17 to 25 do; or use JFR");
     let Some(walker) = Walker::new(&structs, memory).map_err(unsupported)? else { return Ok(None) };
@@ -81,6 +84,12 @@ fn attach(process: &mut Process, recorder: &mut Recorder) -> Result<Option<Box<d
     // The launcher's first thread only waits for the one in which it starts the JVM.
     native.main_thread = process.threads()?.into_iter().find(|&id| stacks.inner_id(id) == oldest);
     Ok(Some(Box::new(Jvm { native, stacks })))
+}
+
+/// Until then, the loader may still be filling in the tables.
+fn has_started(process: &Process) -> bool {
+    let is_vm_thread = |thread| status_field(thread, "Name").is_some_and(|name| name == "VM Thread");
+    process.threads().is_ok_and(|threads| threads.into_iter().any(is_vm_thread))
 }
 
 /// The address of each `gHotSpotVM` symbol.
