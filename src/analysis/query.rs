@@ -135,7 +135,7 @@ impl<'q> Question<'q> {
         let focus = target.as_ref().map(|target| self.butterfly(counts, target));
         Ok(Report {
             summary,
-            functions: table(query.all_tables || wants_fixes && !has_stacks, tables::functions),
+            functions: table(query.all_tables || wants_fixes && !has_stacks, tables::functions_and_namesakes),
             sites: table(query.all_tables, tables::sites),
             self_time: table(wants_self_time, tables::self_time),
             operations: operations(counts, &query.operations, self.rows(5))?,

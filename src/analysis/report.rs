@@ -16,7 +16,8 @@ pub struct Report {
     pub fixes: Vec<Fix>,
     /// Present when no fix is surely large.
     pub doubt: Option<Doubt>,
-    /// Functions by inclusive share, libraries included.
+    /// Functions by inclusive share, libraries included. A name that several modules define also has
+    /// a row without a module, for their union.
     pub functions: Vec<Row>,
     /// Statements by inclusive share, libraries included.
     pub sites: Vec<Row>,

@@ -1,7 +1,7 @@
 //! Flat tables: functions, sites, self time and modules.
 
 use super::{Counts, Region, Row, Site, Subject, stated};
-use crate::profile::{FunctionId, Location, Tally, names};
+use crate::profile::{Detail, FunctionId, Location, Tally, TextId, UNKNOWN, names};
 use crate::select::{NodeId, SiteId};
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
@@ -91,6 +91,31 @@ pub fn functions(counts: &Counts, region: &Region, rows: Rows) -> Vec<Row> {
     rows.pick(counts, &totals, |index| {
         (counts.describe(Subject::Function(FunctionId(index as u32))), amounts[index])
     })
+}
+
+/// As `functions`. A name that several modules define, like `main` in a capture of several programs,
+/// also gets a row without a module for all of them together, which is what a focus on it counts.
+pub fn functions_and_namesakes(counts: &Counts, region: &Region, rows: Rows) -> Vec<Row> {
+    let (tree, frames) = (&counts.tree, &counts.profile.frames);
+    let name_of = |id: FunctionId| frames.function(id).name.index();
+    let (mut first_module, mut is_shared) =
+        (vec![None; frames.text_count()], vec![false; frames.text_count()]);
+    for (id, module) in frames.function_ids().map(|id| (id, frames.function(id).module)) {
+        is_shared[name_of(id)] |=
+            *first_module[name_of(id)].get_or_insert(module) != module && frames.name(id) != UNKNOWN;
+    }
+    let mut table = functions(counts, region, rows);
+    if counts.profile.capture.detail == Detail::Stacks && is_shared.contains(&true) {
+        let shared = |node| tree.function(node).map(name_of).filter(|&name| is_shared[name]);
+        let amounts = self_amounts(counts, region, is_shared.len(), |site| name_of(tree.home(site)));
+        let describe = |name: usize| {
+            (Site { function: frames.text(TextId(name as u32)).to_owned(), ..Site::default() }, amounts[name])
+        };
+        table.extend(rows.pick(counts, &counts.once_per_sample(region, is_shared.len(), shared), describe));
+        table.sort_by(|a, b| b.share.amount.total_cmp(&a.share.amount));
+        table.truncate(rows.most);
+    }
+    table
 }
 
 pub fn sites(counts: &Counts, region: &Region, rows: Rows) -> Vec<Row> {

@@ -2,6 +2,7 @@
 
 mod export;
 mod gate;
+mod generate;
 mod input;
 mod output;
 mod plan;
@@ -48,6 +49,8 @@ enum Command {
     Export(export::ExportArgs),
     /// The chance of seeing a cost twice, or the samples that it takes
     Plan(plan::PlanArgs),
+    /// Print shell completions or the man page
+    Generate(generate::GenerateArgs),
 }
 
 /// Runs the command with the process's arguments.
@@ -58,6 +61,7 @@ pub fn main() -> ExitCode {
         Some(Command::Record(args)) => record::run(*args),
         Some(Command::History(args)) => rounds::history(&args),
         Some(Command::Export(args)) => export::run(&args),
+        Some(Command::Generate(args)) => generate::run(&args),
         Some(Command::Plan(args)) => plan::run(&args),
     };
     outcome.unwrap_or_else(|error| {

@@ -13,7 +13,7 @@ mod table;
 pub use builder::Builder;
 pub use capture::{Capture, Clock, Detail, Run, Unit};
 pub(crate) use frames::id;
-pub use frames::{Frame, FrameId, Frames, Function, FunctionId, Location, TextId};
+pub use frames::{Frame, FrameId, Frames, FunctionId, Location, TextId};
 pub use samples::{Sample, Samples, State, Thread, ThreadId};
 pub use stacks::{StackId, Stacks};
 pub use table::{Call, FunctionTotal, Table, Tally};

@@ -21,7 +21,10 @@ pub fn total(summary: &Summary) -> String {
         unit => format!("{} {unit}", amount(summary.total)),
     };
     let clock = summary.clock.map(|clock| if clock == Clock::Wall { "wall clock" } else { "CPU time" });
-    let event = summary.event.as_deref().filter(|&event| !event.starts_with(&summary.unit));
+    let event = summary
+        .event
+        .as_deref()
+        .filter(|&event| !event.starts_with(&summary.unit) && !matches!(event, "cpu" | "wall"));
     match (clock, event) {
         (Some(clock), Some(event)) => text += &format!(" of {clock} ({event})"),
         (Some(what), None) | (None, Some(what)) => text += &format!(" of {what}"),

@@ -1,6 +1,6 @@
 //! pprof's `profile.proto`, gzipped.
 
-use super::stacks;
+use super::{stacks, tidy};
 use crate::analysis::Counts;
 use crate::profile::{Clock, Frames, TextId, Unit};
 use crate::read::pprof::proto;
@@ -13,9 +13,13 @@ use std::io::{self, Write};
 pub fn write(out: &mut dyn Write, counts: &Counts) -> io::Result<()> {
     let (profile, capture) = (counts.profile, &counts.profile.capture);
     let clock = if capture.clock == Some(Clock::Cpu) { "cpu" } else { "wall" };
+    // pprof's values are whole numbers.
+    let is_whole = stacks(counts).all(|(_, tally)| tidy(tally.weight).fract() == 0.0);
+    let millionths = format!("millionths of {}", capture.unit.name());
     let (kind, unit, scale) = match &capture.unit {
-        Unit::Samples => ("samples", "count", 1.0),
         Unit::Milliseconds => (clock, "nanoseconds", 1e6),
+        unit if !is_whole => (unit.name(), millionths.as_str(), 1e6),
+        Unit::Samples => ("samples", "count", 1.0),
         Unit::Work(name) | Unit::Other(name) => (name.as_str(), name.as_str(), 1.0),
     };
     let mut message = tables(&profile.frames);
