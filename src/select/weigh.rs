@@ -160,8 +160,9 @@ struct Ledger {
     has_pauses: bool,
     /// Each stack's place in `weights.stacks`, from 1.
     slots: Vec<u32>,
-    /// The sum of the observations' squared weights.
+    /// The sums of the observations' weights, squared and cubed.
     squares: f64,
+    cubes: f64,
     everything: f64,
     aside: std::collections::BTreeMap<&'static str, Tally>,
     idle_pauses: Tally,
@@ -174,12 +175,13 @@ impl Ledger {
             threads: vec![Tally::default(); profile.threads.len()],
             ..Weights::default()
         };
-        let (squares, everything, aside, idle_pauses) = Default::default();
+        let (squares, cubes, everything, aside, idle_pauses) = Default::default();
         Ledger {
             weights,
             has_pauses: profile.samples.has_pauses(),
             slots: vec![0; profile.stacks.count()],
             squares,
+            cubes,
             everything,
             aside,
             idle_pauses,
@@ -194,7 +196,9 @@ impl Ledger {
         let scale = if is_shared && counted > 0.0 { pause_weight() / counted } else { 1.0 };
         let observations = if self.has_pauses { 1 } else { first.sample.count };
         self.weights.moments = self.weights.moments.saturating_add(observations);
-        self.squares += (counted * scale).powi(2) / observations.max(1) as f64;
+        let (weight, weight_of_one) = (counted * scale, counted * scale / observations.max(1) as f64);
+        self.squares += weight * weight_of_one;
+        self.cubes += weight * weight_of_one * weight_of_one;
         if is_shared && counted == 0.0 {
             self.weights.idle_weight += pause_weight();
             self.idle_pauses += Tally { weight: 1.0, count: entries.len() as u64 };
@@ -235,8 +239,10 @@ impl Ledger {
         if total.weight == 0.0 {
             weights.stacks.clear();
         }
-        // Kish's effective sample size. Where the weights are even it is whole, but for rounding.
-        let effective = (total.weight.powi(2) / self.squares).min(total.count.max(1) as f64);
+        // The total over the weight of a typical heavy observation. Kish's effective size, one power
+        // lower, covers too little when the cost is what has the heavy samples. With even weights
+        // this is their number, but for rounding.
+        let effective = (total.weight * self.squares / self.cubes).max(1.0).min(total.count.max(1) as f64);
         let is_whole = (effective - effective.round()).abs() < 1e-9 * effective;
         weights.observations = if is_whole { effective.round() } else { effective };
         let row = |reason: &str, tally: Tally, of: f64| SetAside {
