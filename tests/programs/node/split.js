@@ -69,12 +69,12 @@ async function splitAsync(work, rounds) {
 }
 
 async function timer(units) {
-  await delay(units * 15); // timer
+  await delay(units * 40); // timer
 }
 
 // Asks a slow server at the other end of a socket pair.
 async function askServer(rounds) {
-  const answer = "process.stdin.on('data', (units) => setTimeout(() => console.log(), units * 15))";
+  const answer = "process.stdin.on('data', (units) => setTimeout(() => console.log(), units * 40))";
   const server = require("node:child_process").spawn(process.execPath, ["-e", answer]);
   async function ask(units) {
     server.stdin.write(String(units));
@@ -88,6 +88,6 @@ async function askServer(rounds) {
 const [mode, rounds = 60] = workerData ?? process.argv.slice(2);
 if (mode === "worker") new Worker(__filename, { workerData: ["compute", rounds] });
 else if (mode === "inlined") inlined(rounds);
-else if (mode === "timer") splitAsync(timer, rounds / 4);
-else if (mode === "socket") askServer(rounds / 4);
+else if (mode === "timer") splitAsync(timer, rounds / 10);
+else if (mode === "socket") askServer(rounds / 10);
 else split(blocking[mode], rounds);

@@ -7,11 +7,12 @@ use super::frames::Names;
 use super::suspended::{Chain, Search};
 use crate::profile::{StackId, State};
 use crate::record::{Place, Recorder, ThreadNumber};
+use nix::time::ClockId;
 use std::ops::Range;
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-/// The search rests this many times as long as it worked.
+/// The search rests this many times as long as it used a processor.
 const REST: u32 = 4;
 
 /// A stretch of time in which the main thread has stayed blocked in its event loop.
@@ -39,11 +40,12 @@ pub struct Awaits {
 impl Awaits {
     pub fn start(mut search: Search) -> Awaits {
         let ((questions, asked), (answer, answers)) = (channel(), channel());
+        let worked = || ClockId::CLOCK_THREAD_CPUTIME_ID.now().map_or(Duration::ZERO, Duration::from);
         std::thread::spawn(move || {
             while let Ok(first) = asked.recv() {
-                let (start, number) = (Instant::now(), asked.try_iter().last().unwrap_or(first));
+                let (start, number) = (worked(), asked.try_iter().last().unwrap_or(first));
                 answer.send((number, search.chains())).ok();
-                std::thread::sleep(start.elapsed() * REST);
+                std::thread::sleep((worked() - start) * REST);
             }
         });
         Awaits { questions, answers, asked: 0, answered: 0, chains: Vec::new(), owed: Vec::new() }
