@@ -49,16 +49,21 @@ fn two_inlined_calls_get_their_shares_with_inlining_on_and_off() {
 #[ignore = "needs the .NET SDK"]
 fn attaching_names_the_methods_that_were_compiled_before() {
     let report = assert_attaches(&built(""), FILE, "dotnet", &["out/Split.dll"]);
-    assert!(has_note(&report, "DOTNET_RichDebugInfo=1"));
+    assert!(has_note(&report, "let stackfrac start"));
 }
 
 #[test]
 #[ignore = "needs the .NET SDK"]
 fn what_stands_in_the_way_of_names_and_lines_is_named() {
     let sandbox = built("");
-    let mut without_diagnostics = sandbox.recorder("-- dotnet out/Split.dll seconds 1");
-    let run = without_diagnostics.env("DOTNET_EnableDiagnostics", "0").output().unwrap();
-    Finished::from(run).expect(0).says("DOTNET_EnableDiagnostics=0");
+    let mut command = sandbox.command("dotnet");
+    let job =
+        Job::ready(command.args(["out/Split.dll", "seconds", "120"]).env("DOTNET_EnableDiagnostics", "0"));
+    sandbox
+        .record(&format!("--pid {} --duration 0.5", job.program))
+        .expect(0)
+        .says("DOTNET_EnableDiagnostics=0");
+    drop(job);
 
     sandbox.shell("rm -r out/Split.pdb obj");
     sandbox.record("-- dotnet out/Split.dll seconds 1").expect(0);

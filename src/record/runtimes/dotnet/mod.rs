@@ -1,28 +1,30 @@
 //! .NET. Threads are stopped wherever they are, as native ones are; the runtime's own sampler waits
 //! for safe points, which moves costs to other lines. The runtime only supplies the names.
 
+mod diagnostics;
 mod functions;
 mod naming;
 mod session;
 mod unwind;
 
-use super::jvm::inner_id;
+use super::jvm::{inner_id, threads_named};
 use crate::native::{AddressSpace, Cursor, Memory, Outcome, Step};
 use crate::profile::StackId;
 use crate::read::nettrace::code::CodeMap;
 use crate::read::nettrace::modules::list_pdbs;
 use crate::read::nettrace::pdb::Search;
-use crate::record::process::{Fate, status_field};
+use crate::record::process::Fate;
 use crate::record::{
     GeneratedCode, Launch, Native, Process, RawStack, Recorder, Runtime, Source, ThreadNumber, Walk,
 };
 use anyhow::{Context, Result, ensure};
 use naming::Places;
 use nix::unistd::Pid;
-use session::Session;
+use session::{Session, VERBOSE, providers};
+use std::fmt::Display;
 use std::fs::File;
 use std::os::fd::AsRawFd;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use unwind::Unwinder;
 
 pub const RUNTIME: Runtime = Runtime {
@@ -35,6 +37,8 @@ pub const RUNTIME: Runtime = Runtime {
 /// Makes the JIT record which inlined method each stretch of code came from.
 const INLINING_RECORDED: &str = "DOTNET_RichDebugInfo";
 const INLINING_OFF: &str = "DOTNET_JitNoInline";
+const TRACING_ON: &str = "DOTNET_EnableEventPipe";
+const TRACE_PATH: &str = "DOTNET_EventPipeOutputPath";
 
 struct Dotnet {
     native: Native,
@@ -59,35 +63,81 @@ fn prepare(launch: &mut Launch) -> Result<()> {
         true => launch.command.env(INLINING_OFF, "1").env("DOTNET_TailCallOpt", "0"),
         false => launch.command.env(INLINING_RECORDED, "1"),
     };
+    // A session that the user set up in this way is left alone, and the socket is used instead.
+    if launch.variable(TRACING_ON).is_none() {
+        let providers = providers(!launch.options.no_inline).into_iter();
+        let providers: Vec<_> =
+            providers.map(|(name, keywords)| format!("{name}:{keywords:#x}:{VERBOSE}")).collect();
+        launch.command.env(TRACE_PATH, trace_path(launch.scratch, "{pid}")).envs([
+            (TRACING_ON, "1"),
+            ("DOTNET_EventPipeConfig", &providers.join(",")),
+            ("DOTNET_EventPipeOutputStreaming", "1"),
+            ("DOTNET_EventPipeRundown", "0"),
+        ]);
+    }
     Ok(())
 }
 
-fn attach(process: &mut Process, _: &mut Recorder) -> Result<Option<Box<dyn Source>>> {
-    let environment = std::fs::read(process.file("environ")).context("its environment cannot be read")?;
-    let environment = String::from_utf8_lossy(&environment);
-    let variable =
-        |name: &str| environment.split('\0').find_map(|entry| entry.strip_prefix(name)?.strip_prefix('='));
-    for switch in ["DOTNET_EnableDiagnostics", "DOTNET_EnableDiagnostics_IPC", "COMPlus_EnableDiagnostics"] {
-        ensure!(variable(switch) != Some("0"), "it runs with {switch}=0, so it names no methods. Unset that");
-    }
-    let folder = Path::new(variable("TMPDIR").filter(|folder| !folder.is_empty()).unwrap_or("/tmp"));
-    let socket =
-        folder.join(format!("dotnet-diagnostic-{}-{}-socket", inner_id(process.pid), process.started()));
-    let is_on = |name| variable(name) == Some("1");
+fn trace_path(scratch: &Path, pid: impl Display) -> PathBuf {
+    scratch.join(format!("{pid}.nettrace"))
+}
+
+fn attach(process: &mut Process, recorder: &mut Recorder) -> Result<Option<Box<dyn Source>>> {
+    let environment = Environment::of(process)?;
     let root = File::open(process.file("root"))?;
-    let code = CodeMap::new(Search {
-        folder: None,
-        root: Some(format!("/proc/self/fd/{}", root.as_raw_fd()).into()),
-    });
-    let mut observers = process.threads()?;
-    observers.retain(|&thread| status_field(thread, "Name").is_some_and(|name| name == ".NET EventPipe"));
+    let search = Search { folder: None, root: Some(format!("/proc/self/fd/{}", root.as_raw_fd()).into()) };
+    let pid = inner_id(process.pid);
+    let is_prepared =
+        environment.get(TRACE_PATH).map(PathBuf::from) == Some(trace_path(&recorder.scratch, "{pid}"));
+    let session = if is_prepared {
+        Session::in_file(trace_path(&recorder.scratch, pid), CodeMap::new(search))
+    } else {
+        let name = format!("dotnet-diagnostic-{pid}-{}-socket", process.started());
+        let socket = process.outside(&environment.socket_folder()?.join(name));
+        // The runtime has opened its socket by the time that it starts this thread.
+        if !socket.exists() && threads_named(process, ".NET Finalizer").is_empty() {
+            return Ok(None);
+        }
+        Session::over_socket(socket, &providers(environment.is_on(INLINING_RECORDED)), CodeMap::new(search))?
+    };
+    let observers = threads_named(process, ".NET EventPipe");
     Ok(Some(Box::new(Dotnet {
         native: Native::new(process),
         code: ManagedCode { unwinder: Unwinder::default(), places: Places::default(), observers },
-        session: Session::start(process.outside(&socket), code, is_on(INLINING_RECORDED)),
+        session,
         _root: root,
-        hides_inlining: !is_on(INLINING_RECORDED) && !is_on(INLINING_OFF),
+        hides_inlining: !is_prepared && !environment.is_on(INLINING_OFF),
     })))
+}
+
+/// A process's variables. They are only looked at, never kept in the recording.
+struct Environment(String);
+
+impl Environment {
+    fn of(process: &Process) -> Result<Environment> {
+        let bytes = std::fs::read(process.file("environ")).context("its environment cannot be read")?;
+        Ok(Environment(String::from_utf8_lossy(&bytes).into_owned()))
+    }
+
+    fn get(&self, name: &str) -> Option<&str> {
+        self.0.split('\0').find_map(|entry| entry.strip_prefix(name)?.strip_prefix('='))
+    }
+
+    fn is_on(&self, name: &str) -> bool {
+        self.get(name) == Some("1")
+    }
+
+    fn socket_folder(&self) -> Result<&Path> {
+        for switch in
+            ["DOTNET_EnableDiagnostics", "DOTNET_EnableDiagnostics_IPC", "COMPlus_EnableDiagnostics"]
+        {
+            ensure!(
+                self.get(switch) != Some("0"),
+                "it runs with {switch}=0, so it names no methods. Unset that"
+            );
+        }
+        Ok(Path::new(self.get("TMPDIR").filter(|folder| !folder.is_empty()).unwrap_or("/tmp")))
+    }
 }
 
 impl Source for Dotnet {
@@ -108,8 +158,7 @@ impl Source for Dotnet {
     }
 
     fn finish(&mut self, process: &mut Process, recorder: &mut Recorder) -> Result<()> {
-        let stopped = if process.fate() == Fate::Same { self.session.stop() } else { Ok(()) };
-        self.session.drain();
+        let stopped = self.session.end(process.fate() == Fate::Same);
         let code = self.session.code();
         self.code.places.name_all(&code, recorder);
         if let Some(names) = list_pdbs(code.modules.missing_pdbs()) {
@@ -118,10 +167,7 @@ impl Source for Dotnet {
             ));
         }
         if self.hides_inlining {
-            recorder.note(format!(
-                "Calls that .NET inlined count as their caller's line. To see them, start the program with \
-                 {INLINING_RECORDED}=1, or let stackfrac start it."
-            ));
+            recorder.note("Calls that .NET had inlined count as their caller's line. To see them, let stackfrac start the program.");
         } else if self.code.places.inlining_hides_lines() {
             recorder
                 .note("Inlining hides the lines of some .NET calls. Record with --no-inline to see them.");

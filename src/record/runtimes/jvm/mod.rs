@@ -63,7 +63,8 @@ fn attach(process: &mut Process, recorder: &mut Recorder) -> Result<Option<Box<d
             "it is not HotSpot. Record it with JFR or thread dumps, and give stackfrac those"
         ));
     }
-    if !has_started(process) {
+    // Until that thread is there, the loader may still be filling in the tables.
+    if threads_named(process, "VM Thread").is_empty() {
         return Ok(None);
     }
     let memory = &mut process.memory();
@@ -84,12 +85,6 @@ fn attach(process: &mut Process, recorder: &mut Recorder) -> Result<Option<Box<d
     // The launcher's first thread only waits for the one in which it starts the JVM.
     native.main_thread = process.threads()?.into_iter().find(|&id| stacks.inner_id(id) == oldest);
     Ok(Some(Box::new(Jvm { native, stacks })))
-}
-
-/// Until then, the loader may still be filling in the tables.
-fn has_started(process: &Process) -> bool {
-    let is_vm_thread = |thread| status_field(thread, "Name").is_some_and(|name| name == "VM Thread");
-    process.threads().is_ok_and(|threads| threads.into_iter().any(is_vm_thread))
 }
 
 /// The address of each `gHotSpotVM` symbol.
@@ -211,4 +206,9 @@ impl GeneratedCode for JavaStacks {
 pub fn inner_id(id: Pid) -> Pid {
     let innermost = status_field(id, "NSpid").and_then(|ids| ids.split_whitespace().last()?.parse().ok());
     innermost.map_or(id, Pid::from_raw)
+}
+
+pub fn threads_named(process: &Process, wanted: &str) -> Vec<Pid> {
+    let threads = process.threads().unwrap_or_default().into_iter();
+    threads.filter(|&thread| status_field(thread, "Name").is_some_and(|name| name == wanted)).collect()
 }
