@@ -6,7 +6,9 @@ mod call_tree;
 pub mod compare;
 mod counts;
 pub mod fixes;
+pub mod flame;
 pub mod margin;
+pub mod neighbours;
 mod query;
 pub mod raw;
 mod report;
@@ -14,6 +16,7 @@ mod stated;
 mod summary;
 pub mod tables;
 mod target;
+pub mod timeline;
 mod what_if;
 
 pub use butterfly::butterfly;
