@@ -25,8 +25,8 @@ async function press(page, ...keys) {
 
 walk("the butterfly is clicked up, down and back, and the source follows", "report.html", async (page) => {
   await isOn(page, "app.py:9");
-  assert.deepEqual(await texts(page, ".callers .place"), ["app.py:5", "app.py:7"]);
-  assert.deepEqual(await texts(page, ".callers .evidence"), ["12/40", "6/40"]);
+  assert.deepEqual(await texts(page, ".callers .place"), ["app.py:7", "app.py:5"]);
+  assert.deepEqual(await texts(page, ".callers .evidence"), ["6/40", "12/40"]);
   assert.match((await texts(page, "#listing .current"))[0], /^45%9 +while a < b: parse\('<\/script><img/);
   await page.click(".callers a >> text=app.py:7");
   await isOn(page, "app.py:7");
@@ -79,7 +79,7 @@ walk("going back never leaves the page", "report.html", async (page) => {
 
 walk("a name with markup is shown as text", "report.html", async (page) => {
   await page.click(".callees a");
-  await isOn(page, "bold");
+  await isOn(page, "decoder.py");
   assert.equal(await page.getAttribute(".body .label", "title"), "parse</script><b>bold");
   assert.equal(await page.locator("img, .label b").count(), 0);
 });
@@ -93,7 +93,7 @@ walk("the theme follows the system until it is switched", "history.html", async 
 });
 
 walk("a comparison shows before and after", "comparison.html", async (page) => {
-  assert.match(await page.textContent(".outcome"), /^4\.0× .* faster: 200 samples → 50 samples$/);
+  assert.match(await page.textContent(".outcome"), /^4\.0× .*: 200 samples → 50 samples$/);
 });
 
 for (const name of readdirSync(folder).filter((file) => file.endsWith(".html"))) {

@@ -7,9 +7,14 @@ function showButterfly(selected) {
   const butterfly = data.butterflies.at(selected);
   const body = bodyOf(selected);
   if (butterfly) {
-    const callers = wingOf(butterfly.callers, selected, "Callers", "No own code calls it.");
-    const callees = wingOf(butterfly.callees, selected, "Callees", "It calls nothing that was sampled.");
-    pane.replaceChildren(callers, body, callees);
+    // The largest steps lie next to the selection, so that they are in view when the pane scrolls.
+    const callers = rowsOf(butterfly.callers, selected, "No own code calls it.").toReversed();
+    const callees = rowsOf(butterfly.callees, selected, "It calls nothing that was sampled.");
+    pane.replaceChildren(
+      make("div", "wing callers", make("h3", "", "Callers"), ...callers),
+      body,
+      make("div", "wing callees", make("h3", "", "Callees"), ...callees),
+    );
   } else {
     pane.replaceChildren(body, make("p", "empty", "This page has no room for its callers and callees. --focus shows them."));
   }
@@ -30,19 +35,17 @@ function bodyOf(selected) {
 }
 
 /**
+ * A wing's rows, largest first.
  * @param {Wing} wing
  * @param {number} selected
- * @param {string} title
  * @param {string} whenEmpty
  */
-function wingOf(wing, selected, title, whenEmpty) {
-  const part = make("div", `wing ${title.toLowerCase()}`, make("h3", "", title));
-  for (const [entry, figures] of wing.steps) {
+function rowsOf(wing, selected, whenEmpty) {
+  const rows = wing.steps.map(([entry, figures]) => {
     const row = rowOf(entry, data.figures[figures]);
     row.classList.toggle("recursive", entry === selected);
-    part.append(row);
-  }
-  if (wing.more > 0) part.append(make("p", "empty", `And ${wing.more} smaller; --focus with --top 0 lists them.`));
-  if (wing.steps.length === 0) part.append(make("p", "empty", whenEmpty));
-  return part;
+    return row;
+  });
+  if (wing.more > 0) rows.push(make("p", "empty", `And ${wing.more} smaller; --focus with --top 0 lists them.`));
+  return rows.length > 0 ? rows : [make("p", "empty", whenEmpty)];
 }
