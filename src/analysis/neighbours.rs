@@ -163,9 +163,10 @@ mod tests {
             assert_eq!(subjects.len(), 18);
             for (&subject, found) in subjects.iter().zip(neighbours(counts, subjects)) {
                 let expected = butterfly(counts, &Target::new(counts, vec![subject]), usize::MAX, 0);
-                for (found, expected) in
-                    [(found.callers, expected.callers), (found.callees, expected.callees)]
-                {
+                // Below a library's function, a page lists its statements and the terminal does not.
+                let is_folded = matches!(subject, Subject::Function(it) if !counts.own.has_function(it));
+                let wings = [(found.callers, expected.callers), (found.callees, expected.callees)];
+                for (found, expected) in wings.into_iter().take(if is_folded { 1 } else { 2 }) {
                     let step = |branch: &Branch| (branch.site.subject.unwrap(), branch.share.amount);
                     let found: Vec<_> = found.iter().map(|&(to, tally)| (to, tally.weight)).collect();
                     assert_eq!(found, expected.iter().map(step).collect::<Vec<_>>(), "{subject:?}");

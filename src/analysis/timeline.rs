@@ -197,7 +197,7 @@ impl Ruler {
 mod tests {
     use super::*;
     use crate::analysis::{EVERYTHING, Query, Question};
-    use crate::profile::Profile;
+    use crate::profile::{Profile, Thread, ThreadId};
 
     fn timeline_of(profile: &Profile) -> Option<(Timeline, Vec<Fix>)> {
         let query = Query::default();
@@ -222,19 +222,15 @@ mod tests {
 
     #[test]
     fn samples_take_their_own_time_and_threads_that_do_not_fit_are_counted() {
-        let thread = |name, samples, weights| {
-            format!(
-                r#"{{"type": "sampled", "name": "{name}", "unit": "seconds", "startValue": 0, "endValue": 3,
-                "samples": {samples}, "weights": {weights}}}"#
-            )
-        };
-        let text = format!(
-            r#"{{"$schema": "https://www.speedscope.app/file-format-schema.json",
-            "shared": {{"frames": [{{"name": "main"}}, {{"name": "nanosleep"}}]}}, "profiles": [{}, {}]}}"#,
-            thread("main", "[[0], [0, 1]]", "[1, 2]"),
-            thread("other", "[[0]]", "[1]")
-        );
-        let (timeline, _) = timeline_of(&crate::read_bytes(text.as_bytes()).unwrap()).unwrap();
+        let mut profile = crate::read_bytes(b"main 1\nmain;nanosleep 2\nwork 1\n").unwrap();
+        profile.capture.unit = Unit::Milliseconds;
+        profile.threads.push(Thread { id: "other".into(), ..Thread::default() });
+        let untimed = std::mem::take(&mut profile.samples);
+        for (sample, (thread, time)) in untimed.iter().zip([(0, 0.0), (0, 1.0), (1, 0.0)]) {
+            let (weight, thread) = (1e3 * sample.weight, ThreadId(thread));
+            profile.samples.push(Sample { weight, thread, time: Some(time), ..sample });
+        }
+        let (timeline, _) = timeline_of(&profile).unwrap();
         assert_eq!((timeline.seconds, timeline.more_threads), (Some(3.0), 1));
         let states = |column: usize| timeline.threads[0].columns[column].map(f64::round);
         assert_eq!([states(99), states(100)], [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0]]);

@@ -96,14 +96,15 @@ walk("a comparison shows before and after", "comparison.html", async (page) => {
   assert.match(await page.textContent(".outcome"), /^4\.0× .*: 200 samples → 50 samples$/);
 });
 
+async function clickAround(page) {
+  for (const selector of ["a.line[href]", "#butterfly .wing a", ".box", "#tables a[href]", "summary"]) {
+    const last = page.locator(selector).last();
+    if (await last.isVisible()) await last.click();
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), page.viewportSize().width);
+  }
+  assert.doesNotMatch(await page.innerText("main"), /undefined|NaN|\binf\b/);
+}
+
 for (const name of readdirSync(folder).filter((file) => file.endsWith(".html"))) {
-  const visit = async (page) => {
-    for (const selector of ["a.line[href]", "#butterfly .wing a", ".box", "#tables a[href]", "summary"]) {
-      const last = page.locator(selector).last();
-      if (await last.isVisible()) await last.click();
-      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 380);
-    }
-    assert.doesNotMatch(await page.innerText("main"), /undefined|NaN|\binf\b/);
-  };
-  walk(`${name} works in a narrow window`, name, visit, { viewport: { width: 380, height: 700 } });
+  walk(`${name} works in a narrow window`, name, clickAround, { viewport: { width: 380, height: 700 } });
 }
