@@ -10,10 +10,8 @@
 //! , shop]: 3
 //! ```
 
+use super::aggregation::{self, Entry, Found, Syntax, lines, through_last_line, value, without_offset};
 use super::chunks::ChunkFault;
-use super::dtrace::aggregation::{
-    self, Entry, Found, Syntax, lines, through_last_line, value, without_offset,
-};
 use super::*;
 use crate::profile::Location;
 use std::ops::Range;

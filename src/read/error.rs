@@ -38,7 +38,7 @@ impl From<io::Error> for Fault {
         let step = match error.kind() {
             io::ErrorKind::UnexpectedEof => "The file is cut short. Copy or capture it again.",
             io::ErrorKind::NotFound => "Check the path.",
-            io::ErrorKind::FileTooLarge => "Capture a shorter run, or at a lower rate.",
+            io::ErrorKind::QuotaExceeded => "If it really is a profile, unpack it and give the result.",
             _ => "Check that the file is readable and whole.",
         };
         Fault::new(error).next_step(step)

@@ -24,6 +24,7 @@ pub const FORMATS: &[Format] = &[
     dottrace::FORMAT,
     xctrace::FORMAT,
     visual_studio::FORMAT,
+    dumps::java_json::FORMAT,
     speedscope::FORMAT,
     firefox::FORMAT,
     cpuprofile::FORMAT,

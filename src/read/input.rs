@@ -1,8 +1,10 @@
-//! One input as plain bytes: unpacked, and in UTF-8 if it began with a byte-order mark.
+//! One input as plain bytes: unpacked, in UTF-8 if it began with a byte-order mark, and with `\n` at
+//! the end of its lines.
 
+use super::terminal::as_shown;
+use super::unpacked::gunzip;
 use super::{Fault, Position, limits};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
@@ -39,12 +41,18 @@ impl<'a> Input<'a> {
     pub fn open(stream: Stream<'a>, path: Option<&'a Path>, event: Option<&'a str>) -> io::Result<Self> {
         let (magic, rest) = split_head(stream, 2)?;
         let is_gzip = magic == [0x1f, 0x8b];
-        let mut stream: Stream = Box::new(Cursor::new(magic).chain(rest));
-        if is_gzip {
-            stream = Box::new(Unpacked(MultiGzDecoder::new(stream).take(limits::UNPACKED_BYTES)));
-        }
+        let stream = Cursor::new(magic).chain(rest);
+        Input::decode(if is_gzip { Box::new(gunzip(stream)) } else { Box::new(stream) }, path, event)
+    }
+
+    /// As `open`, for what was unpacked already.
+    pub fn decode(stream: Stream<'a>, path: Option<&'a Path>, event: Option<&'a str>) -> io::Result<Self> {
         let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream);
-        let (head, rest) = split_head(Box::new(decoded), HEAD_BYTES)?;
+        let (mut head, mut rest) = split_head(Box::new(decoded), HEAD_BYTES)?;
+        if ends_lines_with_returns(&head) {
+            returns_to_newlines(&mut head);
+            rest = Box::new(Newlines(rest));
+        }
         Ok(Input { path, event, head: Cursor::new(head), rest })
     }
 
@@ -59,15 +67,15 @@ impl<'a> Input<'a> {
         let outcome = self.take(limits::WHOLE_BYTES).read_to_end(&mut bytes);
         outcome.map_err(|error| Fault::from(error).at(Position::Byte(bytes.len() as u64)))?;
         if self.read(&mut [0])? > 0 {
-            return Err(too_large(limits::WHOLE_BYTES).into());
+            return Err(too_large());
         }
         Ok(bytes)
     }
 
-    /// Gives `visit` each line, without its ending. A fault is placed at that line.
+    /// Gives `visit` each line as a terminal shows it. A fault is placed at that line.
     pub fn for_each_line(&mut self, mut visit: impl FnMut(&str) -> Result<(), Fault>) -> Result<(), Fault> {
         let mut reader = BufReader::with_capacity(64 << 10, self);
-        let mut line = Vec::new();
+        let (mut line, mut shown) = (Vec::new(), String::new());
         for number in 1.. {
             let here = |fault: Fault| fault.at(Position::Line(number));
             line.clear();
@@ -75,7 +83,7 @@ impl<'a> Input<'a> {
             match read.map_err(|error| here(error.into()))? {
                 0 => break,
                 limits::LINE_BYTES => return Err(here(line_too_long())),
-                _ => visit(text(&line).trim_end_matches(['\r', '\n'])).map_err(here)?,
+                _ => visit(as_shown(&text(&line), &mut shown)).map_err(here)?,
             }
         }
         Ok(())
@@ -101,9 +109,9 @@ pub fn line_too_long() -> Fault {
         .next_step("No profiler writes such lines. Check that this is the file you meant.")
 }
 
-fn too_large(limit: u64) -> io::Error {
-    let problem = format!("it is larger than the limit of {} GiB once unpacked", limit >> 30);
-    io::Error::new(io::ErrorKind::FileTooLarge, problem)
+pub fn too_large() -> Fault {
+    Fault::new(format!("it is larger than the limit of {} GiB", limits::WHOLE_BYTES >> 30))
+        .next_step("Capture a shorter run, or at a lower rate.")
 }
 
 fn split_head(mut stream: Stream<'_>, length: u64) -> io::Result<(Vec<u8>, Stream<'_>)> {
@@ -112,14 +120,31 @@ fn split_head(mut stream: Stream<'_>, length: u64) -> io::Result<(Vec<u8>, Strea
     Ok((head, stream))
 }
 
-/// A decompressor that fails at its limit, where `Take` alone would end as if the input were whole.
-struct Unpacked<R>(io::Take<R>);
+/// Whether this is text whose lines end in a lone `\r`, as spreadsheets on macOS can save it.
+fn ends_lines_with_returns(head: &[u8]) -> bool {
+    let text = head.trim_ascii_end();
+    memchr::memchr2(b'\n', 0, text).is_none() && memchr::memchr(b'\r', text).is_some()
+}
 
-impl<R: Read> Read for Unpacked<R> {
+fn returns_to_newlines(bytes: &mut [u8]) {
+    bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+}
+
+struct Newlines<R>(R);
+
+impl<R: Read> Read for Newlines<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        match self.0.limit() {
-            0 => Err(too_large(limits::UNPACKED_BYTES)),
-            _ => self.0.read(buffer),
-        }
+        self.0.read(buffer).inspect(|&length| returns_to_newlines(&mut buffer[..length]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::read::read_bytes;
+
+    #[test]
+    fn lines_may_end_in_a_lone_return() {
+        let profile = read_bytes("main;work 2\r".repeat(30_000).as_bytes()).unwrap();
+        assert_eq!(profile.folded_lines(), vec!["main;work 2"; 30_000]);
     }
 }

@@ -24,18 +24,20 @@ pub fn cut_short() -> Fault {
 }
 
 pub fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Fault> {
-    serde_json::from_str(json).map_err(|error| {
-        let message = error.to_string();
-        let fault = match message.rsplit_once(" at line ") {
-            _ if error.is_eof() => cut_short(),
-            Some((problem, _)) => Fault::new(problem),
-            None => Fault::new(&message),
-        };
-        // Profilers write one long line, whose number would say nothing.
-        fault.at(match error.line() {
-            0 | 1 => Position::Byte(error.column() as u64),
-            line => Position::Line(line as u64),
-        })
+    serde_json::from_str(json).map_err(fault)
+}
+
+pub fn fault(error: serde_json::Error) -> Fault {
+    let message = error.to_string();
+    let fault = match message.rsplit_once(" at line ") {
+        _ if error.is_eof() => cut_short(),
+        Some((problem, _)) => Fault::new(problem),
+        None => Fault::new(&message),
+    };
+    // Profilers write one long line, whose number would say nothing.
+    fault.at(match error.line() {
+        0 | 1 => Position::Byte(error.column() as u64),
+        line => Position::Line(line as u64),
     })
 }
 

@@ -9,7 +9,6 @@
 //!     + ! 794 read  (in libsystem_kernel.dylib) + 10  [0x7fff739069de]
 //! ```
 
-use super::dtrace::names;
 use super::*;
 use crate::profile::{Builder, Clock, FrameId, Location, Sample, StackId, ThreadId, UNKNOWN};
 use foldhash::HashMap;
@@ -110,7 +109,7 @@ impl Tree {
             }
         };
         self.path.push(Node { column: row.column, stack, left: row.count });
-        Ok(())
+        limits::check_size(&self.builder)
     }
 
     /// Ends the rows at this column or further right. What their callees left is their own time.
@@ -129,8 +128,10 @@ impl Tree {
             return known;
         }
         let location = location(text);
-        let frame =
-            self.builder.frames.intern_native(Location { name: &names::readable(location.name), ..location });
+        let frame = self
+            .builder
+            .frames
+            .intern_native(Location { name: &symbols::readable(location.name), ..location });
         self.frames.insert(text.into(), frame);
         frame
     }
@@ -209,5 +210,11 @@ Total number in stack (recursive counted multiple, when >=5):
     fn a_tree_that_is_cut_short_is_reported() {
         let profile = read_bytes(REPORT.split("    10 Thread_2").next().unwrap().as_bytes()).unwrap();
         assert!(profile.warnings()[0].contains("cut short"));
+    }
+
+    #[test]
+    fn a_pasted_report_may_have_colours_and_no_break_spaces() {
+        let lines = |text: &str| read_bytes(text.as_bytes()).unwrap().folded_lines();
+        assert_eq!(lines(&REPORT.replace("Total number", "\x1b[1mTotal\u{a0}number")), lines(REPORT));
     }
 }

@@ -1,5 +1,6 @@
 //! Bytes to a [`Profile`]: one module for each format, and one table of formats.
 
+mod aggregation;
 mod chunks;
 mod error;
 mod events;
@@ -7,15 +8,20 @@ mod files;
 mod formats;
 mod input;
 mod json;
+mod labels;
 mod limits;
 pub(crate) mod symbols;
+mod terminal;
+mod trace_event;
+mod unpacked;
+mod weights;
 mod xml;
 
 mod bpftrace;
 mod cpuprofile;
 mod dottrace;
 mod dtrace;
-pub(crate) mod dumps;
+mod dumps;
 mod firefox;
 pub(crate) mod folded;
 pub(crate) mod jfr;
@@ -75,8 +81,9 @@ fn checked(profile: Profile) -> Result<Profile, Fault> {
     if total == 0.0 {
         return Err(Fault::new("it holds no samples"));
     }
-    if profile.stacks.count() > limits::DEPTH && deepest(&profile) > limits::DEPTH {
-        return Err(Fault::new(format!("a stack is deeper than the limit of {} frames", limits::DEPTH)));
+    limits::check_counts(profile.samples.len(), profile.stacks.count())?;
+    if profile.stacks.count() > limits::DEPTH {
+        limits::check_depth(deepest(&profile))?;
     }
     Ok(profile)
 }

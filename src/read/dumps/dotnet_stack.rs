@@ -8,6 +8,8 @@
 
 use super::words::{is_hex, split_parentheses};
 use super::*;
+use crate::profile::UNKNOWN;
+use trace_event::Spelled;
 
 pub const DIALECT: Dialect = Dialect {
     label: "dotnet-stack reports",
@@ -25,15 +27,16 @@ fn line(line: &str, dump: &mut Dump) {
     let text = line.trim_start();
     if let Some(id) = thread_id(text) {
         dump.thread(Header { id, ..Header::default() });
-    } else if text == "CPU_TIME" {
-        dump.state(State::Running);
     } else if text.starts_with("# Sufficiently large") {
         dump.pauses().begin();
-    } else if let Some((module, method)) = text.split_once('!') {
-        let module = if module == "?" { "" } else { module.trim_end_matches(".il") };
-        let name = if method == "?" { Some("") } else { split_parentheses(method).map(|(name, _)| name) };
-        if let Some(name) = name {
-            dump.frame(Location { module, ..Location::named(name) });
+    } else if let Spelled::Marker(state) = trace_event::parse(text) {
+        dump.state(state);
+    } else if text.contains('!') {
+        let location = trace_event::location(text);
+        match split_parentheses(location.name) {
+            Some((name, _)) => dump.frame(Location { name, ..location }),
+            None if location.name == UNKNOWN => dump.frame(location),
+            None => {}
         }
     }
 }

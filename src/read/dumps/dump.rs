@@ -1,7 +1,7 @@
 //! What a dialect tells of its lines, gathered into stacks.
 
 use super::pauses::{Listed, Pauses};
-use super::{Dialect, Fault, limits, native, symbols};
+use super::{Dialect, Fault, limits, symbols};
 use crate::profile::{Builder, CUT_OFF, FrameId, Location, Sample, State, ThreadId, UNKNOWN};
 use std::ops::Range;
 
@@ -77,12 +77,21 @@ pub struct Dump<'a> {
     /// Whether a stack of one frame only shows where a thread stands, as after `frame 0`.
     pub lone_frames_are_summaries: bool,
     unreadable_frames: usize,
+    stacks_listed: usize,
 }
 
 impl<'a> Dump<'a> {
     pub fn new(dialect: &'static Dialect, builder: &'a mut Builder) -> Self {
         let (pauses, open) = Default::default();
-        Dump { dialect, builder, pauses, open, lone_frames_are_summaries: false, unreadable_frames: 0 }
+        Dump {
+            dialect,
+            builder,
+            pauses,
+            open,
+            lone_frames_are_summaries: false,
+            unreadable_frames: 0,
+            stacks_listed: 0,
+        }
     }
 
     /// Ends the open stack, so that what follows can be said of the pauses.
@@ -171,11 +180,9 @@ impl<'a> Dump<'a> {
         self.unreadable_frames += 1;
     }
 
-    pub fn check_depth(&self) -> Result<(), Fault> {
-        match self.depth() > limits::DEPTH {
-            true => Err(Fault::new(format!("a stack is deeper than the limit of {} frames", limits::DEPTH))),
-            false => Ok(()),
-        }
+    pub fn check_size(&self) -> Result<(), Fault> {
+        limits::check_depth(self.depth())?;
+        limits::check_counts(self.stacks_listed, self.builder.stacks.count())
     }
 
     /// A header without frames stays open, since chatter may stand between the two.
@@ -188,6 +195,7 @@ impl<'a> Dump<'a> {
         }
         let open = std::mem::take(&mut self.open);
         self.add(&open);
+        self.stacks_listed += 1;
         let Open { mut text, mut frames, .. } = open;
         text.clear();
         frames.clear();
@@ -228,12 +236,12 @@ impl<'a> Dump<'a> {
         if !self.dialect.native {
             return self.builder.frames.intern(location);
         }
-        let name = symbols::readable(native::without_version(location.name));
-        self.builder.frames.intern_native(Location { name: native::without_return_type(&name), ..location })
+        let name = symbols::readable(symbols::without_version(location.name));
+        self.builder.frames.intern_native(Location { name: symbols::without_return_type(&name), ..location })
     }
 
-    /// Adds the samples to the profile. A `time` replaces any that the text gave.
-    pub fn finish(mut self, time: Option<f64>) {
+    /// Adds the samples to the profile.
+    pub fn finish(mut self) {
         self.end_stack();
         if self.unreadable_frames > 0 {
             let count = self.unreadable_frames;
@@ -241,6 +249,6 @@ impl<'a> Dump<'a> {
                 "frames that are cut short or broken over lines may lack their name or line: {count}"
             ));
         }
-        self.pauses.finish(self.dialect.depth_limit, time, self.builder);
+        self.pauses.finish(self.dialect.depth_limit, self.builder);
     }
 }

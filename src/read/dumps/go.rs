@@ -75,6 +75,8 @@ impl Go {
             _ if status.starts_with("GC assist marking") => State::Running,
             // It may be in C code as well as in the kernel.
             Some("syscall") => State::Unknown,
+            Some("chan" | "select" | "semacquire" | "coroutine") => State::Waiting,
+            _ if status.starts_with("sync.") => State::Waiting,
             _ => State::Blocked,
         };
         self.in_stack = true;
@@ -123,7 +125,7 @@ mod tests {
 
     const MAIN: &str = "goroutine 1 [select, 2 minutes]:\nmain.(*T).wait(0x1, {0x2, 0x3})\n\t/a.go:4 +0x2e\n\
                         ...12 frames elided...\nmain.main()\n\t/a.go:9 +0x1\n\n";
-    const MAIN_STACK: &str = "*1 Blocked main.main (/a.go:9);[unknown];main.(*T).wait (/a.go:4)";
+    const MAIN_STACK: &str = "*1 Waiting main.main (/a.go:9);[unknown];main.(*T).wait (/a.go:4)";
 
     #[test]
     fn the_goroutine_that_asks_starts_a_dump_and_is_its_observer() {

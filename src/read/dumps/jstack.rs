@@ -44,7 +44,7 @@ impl Parser for Jstack {
         let text = line.trim_start();
         if let Some(location) = frame(text) {
             if self.in_thread {
-                dump.frame(Location { name: without_address(location.name, &mut self.name), ..location });
+                dump.frame(without_address(location, &mut self.name));
             }
         } else if let Some(header) = header(text) {
             self.in_thread = !self.in_deadlock_report;
@@ -97,16 +97,18 @@ fn header(text: &str) -> Option<Header<'_>> {
     Some(Header { id, name, is_main: name == "main", state })
 }
 
-fn state(text: &str) -> State {
+pub fn state(text: &str) -> State {
     match text.split(' ').next() {
         Some("RUNNABLE") => State::Running,
-        Some("BLOCKED" | "WAITING" | "TIMED_WAITING") => State::Blocked,
+        Some("BLOCKED" | "WAITING") => State::Waiting,
+        // It may be asleep.
+        Some("TIMED_WAITING") => State::Blocked,
         _ => State::Unknown,
     }
 }
 
 /// The module stands before the file or, after the class loader's name, before the class.
-fn frame(text: &str) -> Option<Location<'_>> {
+pub fn frame(text: &str) -> Option<Location<'_>> {
     let (method, source) = text.strip_suffix(')')?.split_once('(')?;
     // Kotlin allows spaces in names, so only `at` tells such a frame from prose.
     let method = method.strip_prefix("at ").or((!method.contains(' ')).then_some(method))?;
@@ -123,15 +125,15 @@ fn frame(text: &str) -> Option<Location<'_>> {
 }
 
 /// A generated class's name ends in an address, which differs from run to run.
-fn without_address<'a>(name: &'a str, buffer: &'a mut String) -> &'a str {
-    let Some((class, rest)) = name.split_once('/') else { return name };
+pub fn without_address<'a>(location: Location<'a>, buffer: &'a mut String) -> Location<'a> {
+    let Some((class, rest)) = location.name.split_once('/') else { return location };
     buffer.clear();
     buffer.extend([class, rest.find('.').map_or("", |dot| &rest[dot..])]);
-    buffer
+    Location { name: buffer, ..location }
 }
 
 /// The seconds in `2024-03-01 10:00:01` or `2024-03-01T10:00:01.25Z`, from an arbitrary origin.
-fn timestamp(text: &str) -> Option<f64> {
+pub fn timestamp(text: &str) -> Option<f64> {
     let (date, clock) = text.trim_end_matches('Z').split_once([' ', 'T'])?;
     let (year, date) = date.split_once('-')?;
     let (month, day) = date.split_once('-')?;
@@ -202,7 +204,7 @@ mod tests {
     fn thread_info_names_a_lock_owner_and_cuts_stacks() {
         let text =
             "\"a\" prio=5 Id=9 BLOCKED on shop.Cart@1 owned by \"b\" Id=8\n\tat shop.A.f(A.java:1)\n\t...\n";
-        assert_eq!(pauses_in(text), [["9 a Blocked [cut off];shop.A.f (A.java:1)"]]);
+        assert_eq!(pauses_in(text), [["9 a Waiting [cut off];shop.A.f (A.java:1)"]]);
     }
 
     #[test]
@@ -224,12 +226,5 @@ mod tests {
         let profile = read_bytes(text.as_bytes()).unwrap();
         let times: Vec<_> = profile.samples.moments().filter_map(|(time, _)| time).collect();
         assert_eq!(times[1] - times[0], 86_403.0);
-    }
-
-    #[test]
-    fn dumps_can_be_added_to_a_profile_one_at_a_time() {
-        let mut builder = Builder::default();
-        [0.5, 0.75].into_iter().for_each(|time| add_jstack(DUMP, time, &mut builder));
-        assert_eq!(builder.samples.moments().collect::<Vec<_>>(), [(Some(0.5), 0..2), (Some(0.75), 2..4)]);
     }
 }

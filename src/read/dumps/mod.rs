@@ -13,6 +13,7 @@ mod dotnet_stack;
 mod eu_stack;
 mod gdb;
 mod go;
+pub mod java_json;
 mod jstack;
 mod lldb;
 mod node;
@@ -86,7 +87,7 @@ fn parser<P: Parser + Default + 'static>() -> Box<dyn Parser> {
 fn dialect_of(head: &Head) -> Option<&'static Dialect> {
     let (mut best, mut buffer) = (DIALECTS.len(), String::new());
     for line in head.text.lines() {
-        let line = words::as_shown(line, &mut buffer).trim_start();
+        let line = terminal::as_shown(line, &mut buffer).trim_start();
         best = DIALECTS[..best].iter().position(|dialect| (dialect.recognises)(line)).unwrap_or(best);
     }
     DIALECTS.get(best).copied()
@@ -94,27 +95,30 @@ fn dialect_of(head: &Head) -> Option<&'static Dialect> {
 
 fn read(input: &mut Input) -> Result<Profile, Fault> {
     let dialect = input.with_head(dialect_of).ok_or_else(|| Fault::new("it holds no stacks"))?;
+    let mut parser = (dialect.parser)();
+    gather(dialect, |dump| {
+        input.for_each_line(|line| {
+            parser.line(line, dump);
+            dump.check_size()
+        })?;
+        parser.end(dump);
+        Ok(())
+    })
+}
+
+/// The profile of the stacks that `fill` tells of.
+fn gather(
+    dialect: &'static Dialect,
+    fill: impl FnOnce(&mut Dump) -> Result<(), Fault>,
+) -> Result<Profile, Fault> {
     let mut builder = Builder::default();
     builder.capture.format = dialect.label;
     builder.capture.clock = Some(Clock::Wall);
     builder.capture.ordered = true;
     let mut dump = Dump::new(dialect, &mut builder);
-    let (mut parser, mut buffer) = ((dialect.parser)(), String::new());
-    input.for_each_line(|line| {
-        parser.line(words::as_shown(line, &mut buffer), &mut dump);
-        dump.check_depth()
-    })?;
-    parser.end(&mut dump);
-    dump.finish(None);
+    fill(&mut dump)?;
+    dump.finish();
     Ok(builder.finish())
-}
-
-/// Adds the output of `jstack` or `jcmd Thread.print` to a profile, as a pause at `time` seconds.
-pub(crate) fn add_jstack(text: &str, time: f64, builder: &mut Builder) {
-    let mut dump = Dump::new(&jstack::DIALECT, builder);
-    let mut parser = (jstack::DIALECT.parser)();
-    text.lines().for_each(|line| parser.line(line.trim_end(), &mut dump));
-    dump.finish(Some(time));
 }
 
 /// Each pause as its stacks in folded text, each led by what is known of its thread.

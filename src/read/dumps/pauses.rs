@@ -122,18 +122,17 @@ impl Pauses {
         self.open.stacks.push(listed);
     }
 
-    pub fn finish(mut self, depth_limit: Option<(usize, &str)>, time: Option<f64>, builder: &mut Builder) {
+    pub fn finish(mut self, depth_limit: Option<(usize, &str)>, builder: &mut Builder) {
         self.begin();
         self.settle_errors(builder);
         if let Some((limit, advice)) = depth_limit {
             self.mark_cut_at(limit, advice, builder);
         }
-        for pause in self.ended {
-            let time = time.or(pause.time);
+        for Pause { time, stacks } in self.ended {
             builder.samples.begin_pause(time);
             // A thread that prints only its own stack is the program at work.
-            let alone = pause.stacks.len() == 1;
-            for Listed { sample, .. } in pause.stacks {
+            let alone = stacks.len() == 1;
+            for Listed { sample, .. } in stacks {
                 let state =
                     if alone && sample.state == State::Observer { State::Unknown } else { sample.state };
                 builder.samples.push(Sample { time, state, ..sample });

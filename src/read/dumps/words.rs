@@ -1,24 +1,7 @@
 //! The pieces of a line that several tools spell alike.
 
 use crate::profile::Location;
-
-/// A line as a terminal shows it: without escape sequences, overwritten text and trailing space,
-/// and with plain spaces for the no-break ones that mail and web pages put in.
-pub fn as_shown<'a>(line: &'a str, buffer: &'a mut String) -> &'a str {
-    let line = line.trim_end();
-    if memchr::memchr3(0x1b, b'\r', 0xa0, line.as_bytes()).is_none() {
-        return line;
-    }
-    buffer.clear();
-    let mut pieces = line.split('\x1b');
-    buffer.extend(pieces.next());
-    for piece in pieces {
-        let control = piece.strip_prefix('[').and_then(|rest| rest.split_once(|c| matches!(c, '@'..='~')));
-        buffer.push_str(control.map_or(piece, |(_, text)| text));
-    }
-    *buffer = buffer.replace('\u{a0}', " ");
-    buffer.trim_end().rsplit('\r').next().unwrap_or_default()
-}
+pub use crate::read::symbols::split_parentheses;
 
 pub fn indentation(line: &str) -> usize {
     line.len() - line.trim_start().len()
@@ -65,17 +48,6 @@ pub fn place(text: &str) -> Option<Location<'_>> {
     Some(Location { file, line, ..Location::default() })
 }
 
-/// What stands before and within the parentheses that end a text.
-pub fn split_parentheses(text: &str) -> Option<(&str, &str)> {
-    let unclosed = text.strip_suffix(')')?;
-    let mut depth = 0_isize;
-    let open = unclosed.bytes().rposition(|byte| {
-        depth += isize::from(byte == b')') - isize::from(byte == b'(');
-        depth < 0
-    })?;
-    Some((&unclosed[..open], &unclosed[open + 1..]))
-}
-
 /// Whether a text starts like `count=` or `count@entry=`.
 pub fn starts_with_argument(text: &str) -> bool {
     let rest = text.trim_start_matches(|c: char| c.is_alphanumeric() || "_@$~#.".contains(c));
@@ -85,12 +57,6 @@ pub fn starts_with_argument(text: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn colour_codes_and_overwritten_text_are_not_shown() {
-        let line = "more?\r\x1b[?2004l\r#0\u{a0} \x1b[33mmain\x1b[m ()\r\x1b[K";
-        assert_eq!(as_shown(line, &mut String::new()), "#0  main ()");
-    }
 
     #[test]
     fn a_place_may_have_a_drive_and_a_column() {

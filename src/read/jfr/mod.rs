@@ -100,7 +100,8 @@ impl Reading {
             let (thread, state) = (pools.thread(event, &mut self.profile), self.kind.state(event));
             self.samples.push(Sample { stack, weight, count, thread, time, state });
             Some(())
-        })
+        })?;
+        crate::read::limits::check_counts(self.samples.len(), self.profile.stacks.count())
     }
 
     fn finish(self, capture: Capture) -> Profile {

@@ -15,7 +15,7 @@ pub(crate) mod pdb;
 mod tests;
 mod universal;
 
-use super::{Fault, Format, Input, choose_event};
+use super::{Fault, Format, Input, choose_event, limits};
 use crate::profile::*;
 use code::CodeMap;
 use events::{Event, Provider, ThreadKey, read_events};
@@ -97,7 +97,7 @@ fn read(input: &mut Input) -> Result<Profile, Fault> {
     }
     let names: Vec<_> = samplers.iter().map(|sampler| sampler.event_name()).collect();
     let sampler = samplers[choose_event(&names, wanted, 0, &mut reader.profile.capture)?];
-    reader.push_samples(sampler);
+    reader.push_samples(sampler)?;
     reader.describe(sampler);
     Ok(reader.profile.finish())
 }
@@ -134,7 +134,7 @@ impl Reader {
         })
     }
 
-    fn push_samples(&mut self, sampler: Sampler) {
+    fn push_samples(&mut self, sampler: Sampler) -> Result<(), Fault> {
         let mut rows = std::mem::take(&mut self.rows[sampler as usize]);
         rows.sort_by(|a, b| a.time.total_cmp(&b.time));
         let (mut ticks, mut tick_time, mut last_time) = (0_u32, 0.0, f64::NEG_INFINITY);
@@ -156,10 +156,12 @@ impl Reader {
                 state: row.state,
                 ..Sample::of(stack)
             });
+            limits::check_size(&self.profile)?;
         }
         // The nominal interval is a millisecond, and the real one is longer.
         let seconds = last_time - rows[0].time;
         self.profile.capture.period = (ticks > 1 && seconds > 0.0).then(|| seconds / f64::from(ticks - 1));
+        Ok(())
     }
 
     fn describe(&mut self, sampler: Sampler) {

@@ -34,7 +34,8 @@ pub fn open_build(path: &str, build_id: Option<&str>) -> Result<(PathBuf, Binary
         }
     };
     let cached = || {
-        let (first, rest) = build_id.filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit()))?.split_at_checked(2)?;
+        let (first, rest) =
+            build_id.filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit()))?.split_at_checked(2)?;
         let name = if path == "[vdso]" { "vdso" } else { "elf" };
         open(std::env::home_dir()?.join(format!(".debug/.build-id/{first}/{rest}/{name}"))).ok()
     };

@@ -83,7 +83,8 @@ impl<'a> Container<'a> {
         let (mut stream, mut event_names) = (PIPE_HEADER.to_vec(), Vec::new());
         for (index, event) in events.iter().enumerate() {
             for ids in event.ids.chunks(MOST_ID_BYTES).chain(event.ids.is_empty().then_some(&[][..])) {
-                let size = u16::try_from(RECORD_HEADER_BYTES + event.attributes.len() + ids.len()).map_err(|_| damaged())?;
+                let size = u16::try_from(RECORD_HEADER_BYTES + event.attributes.len() + ids.len())
+                    .map_err(|_| damaged())?;
                 let header = u64::from(ATTRIBUTES) | u64::from(size) << 48;
                 stream.extend([&header.to_le_bytes(), &*event.attributes, ids].concat());
                 event_names.push(names.get(index).cloned().unwrap_or_else(|| event.plain_name()));
@@ -124,8 +125,18 @@ impl Header {
         let bytes = section(file, 16, 64)?;
         let mut fields = Fields(&bytes);
         let words: Vec<_> = std::iter::from_fn(|| fields.u64()).collect();
-        let [entry_size, events_offset, events_size, data_offset, data_size, _, _, features] = words[..] else { return None };
-        Some(Header { entry_size: entry_size as usize, events_offset, events_size, data_offset, data_size, features })
+        let [entry_size, events_offset, events_size, data_offset, data_size, _, _, features] = words[..]
+        else {
+            return None;
+        };
+        Some(Header {
+            entry_size: entry_size as usize,
+            events_offset,
+            events_size,
+            data_offset,
+            data_size,
+            features,
+        })
     }
 
     fn events(&self, file: &mut (impl Read + Seek)) -> Option<Vec<Event>> {
@@ -135,7 +146,8 @@ impl Header {
         let mut room = file.seek(SeekFrom::End(0)).ok()?;
         let event = |entry| {
             let mut fields = Fields(entry);
-            let (attributes, offset, size) = (fields.bytes(attribute_size)?.to_vec(), fields.u64()?, fields.u64()?);
+            let (attributes, offset, size) =
+                (fields.bytes(attribute_size)?.to_vec(), fields.u64()?, fields.u64()?);
             room = room.checked_sub(size)?;
             Some(Event { attributes, ids: section(file, offset, size)? })
         };
@@ -165,7 +177,9 @@ fn section(file: &mut (impl Read + Seek), offset: u64, size: u64) -> Option<Vec<
 }
 
 fn damaged() -> Fault {
-    Fault::new("its header is damaged or cut short").at(Position::Byte(0)).next_step("Copy or record it again.")
+    Fault::new("its header is damaged or cut short")
+        .at(Position::Byte(0))
+        .next_step("Copy or record it again.")
 }
 
 /// Whole records, without those that trail data of a length of their own.
@@ -188,10 +202,13 @@ impl<'a> Records<'a> {
         loop {
             self.current.set_position(0);
             self.current.get_mut().clear();
-            let header = self.append(RECORD_HEADER_BYTES)?.then(|| Fields(self.current.get_ref()).u64()).flatten();
+            let header =
+                self.append(RECORD_HEADER_BYTES)?.then(|| Fields(self.current.get_ref()).u64()).flatten();
             let Some(header) = header else { return Ok(None) };
             let body_size = ((header >> 48) as usize).checked_sub(RECORD_HEADER_BYTES);
-            if !self.append(body_size.ok_or_else(|| io::Error::other("a record is shorter than its header"))?)? {
+            if !self
+                .append(body_size.ok_or_else(|| io::Error::other("a record is shorter than its header"))?)?
+            {
                 return Ok(None);
             }
             let mut body = Fields(&self.current.get_ref()[RECORD_HEADER_BYTES..]);

@@ -3,8 +3,8 @@
 use super::builds::{Absence, open_build};
 use super::symbol_list::{SymbolList, map_path};
 use crate::native::{Binary, SourceFrame, Symbols};
-use crate::profile::{Builder, Capture, Frames, Location, StackId, UNKNOWN};
 use crate::profile::FrameId;
+use crate::profile::{Builder, Capture, Frames, Location, StackId, UNKNOWN};
 use crate::read::perf_script::names::{intern_symbol, module_name};
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
@@ -66,15 +66,19 @@ impl Names {
     }
 
     fn look_up(&mut self, owner: Owner, address: u64, frames: &mut Frames) {
-        let named = |name: Option<&str>| Vec::from_iter(name.map(|name| SourceFrame { name: name.into(), ..Default::default() }));
+        let named = |name: Option<&str>| {
+            Vec::from_iter(name.map(|name| SourceFrame { name: name.into(), ..Default::default() }))
+        };
         let (module, mut found) = match owner {
             Owner::Kernel => ("[kernel]", named(self.kernel.name_at(address))),
             Owner::Process(pid) => {
-                let name = self.generated.entry(pid).or_insert_with(|| SymbolList::of_process(pid)).name_at(address);
+                let name =
+                    self.generated.entry(pid).or_insert_with(|| SymbolList::of_process(pid)).name_at(address);
                 (if name.is_some() { &map_path(pid) } else { "" }, named(name))
             }
             Owner::Module(ModuleId(index)) => {
-                let ((path, _), module) = self.modules.get_index_mut(index as usize).expect("ids come from this map");
+                let ((path, _), module) =
+                    self.modules.get_index_mut(index as usize).expect("ids come from this map");
                 (path.as_str(), module.at(address))
             }
         };
@@ -86,16 +90,21 @@ impl Names {
 
     pub fn report(&self, capture: &mut Capture) {
         const MOST_WARNINGS: usize = 5;
-        let sampled = self.modules.iter().filter(|((path, _), module)| module.is_sampled && path.starts_with('/'));
+        let sampled =
+            self.modules.iter().filter(|((path, _), module)| module.is_sampled && path.starts_with('/'));
         let mut absent = sampled.filter_map(|((path, _), module)| Some((path, module.build.as_ref().err()?)));
         for (path, absence) in absent.by_ref().take(MOST_WARNINGS) {
-            capture.warn(format!("{path} {absence}, so its frames have no names. Record again, or restore that build"));
+            capture.warn(format!(
+                "{path} {absence}, so its frames have no names. Record again, or restore that build"
+            ));
         }
         if let more @ 1.. = absent.count() {
             capture.warn(format!("{more} more binaries are missing or rebuilt"));
         }
         if self.kernel.symbols.as_ref().is_some_and(Option::is_none) {
-            capture.warn("kernel frames have no names: that takes the same kernel, and addresses in /proc/kallsyms");
+            capture.warn(
+                "kernel frames have no names: that takes the same kernel, and addresses in /proc/kallsyms",
+            );
         }
     }
 }
@@ -121,7 +130,8 @@ impl Kernel {
     fn name_at(&mut self, address: u64) -> Option<&str> {
         let load = || {
             let running = std::fs::read_to_string("/proc/sys/kernel/osrelease").ok()?;
-            let (name, recorded) = self.anchor.as_ref().filter(|_| self.release.as_deref() == Some(running.trim()))?;
+            let (name, recorded) =
+                self.anchor.as_ref().filter(|_| self.release.as_deref() == Some(running.trim()))?;
             let symbols = SymbolList::of_kernel();
             let moved = symbols.address_of(name).filter(|_| *recorded > 0)?.wrapping_sub(*recorded);
             Some((symbols, moved))

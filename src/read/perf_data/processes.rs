@@ -70,7 +70,10 @@ impl Processes {
 impl Code {
     fn part(&self, whole: &Mapping, start: u64, end: u64) -> (Mapping, Option<ModuleId>) {
         let file_offset = whole.file_offset.wrapping_add(start - whole.range.start);
-        (Mapping { range: start..end, file_offset, binary: whole.binary.clone() }, self.modules[&whole.range.start])
+        (
+            Mapping { range: start..end, file_offset, binary: whole.binary.clone() },
+            self.modules[&whole.range.start],
+        )
     }
 
     /// Whose code is at an address of the process, and that address as its owner knows it.

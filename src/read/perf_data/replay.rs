@@ -12,8 +12,8 @@ use crate::read::{Fault, Input, Position};
 use foldhash::HashMap;
 use linux_perf_data::linux_perf_event_reader::constants::*;
 use linux_perf_data::linux_perf_event_reader::{
-    AttrFlags, CpuMode, EventRecord, Mmap2FileId, PerfEventAttr, RawData, RawEventRecord, RecordType, SampleFormat,
-    SampleRecord, SamplingPolicy,
+    AttrFlags, CpuMode, EventRecord, Mmap2FileId, PerfEventAttr, RawData, RawEventRecord, RecordType,
+    SampleFormat, SampleRecord, SamplingPolicy,
 };
 use linux_perf_data::{PerfFileReader, PerfFileRecord};
 use std::io::Read;
@@ -21,7 +21,9 @@ use std::io::Read;
 pub fn read(input: &mut Input) -> Result<Profile, Fault> {
     let wanted = input.event;
     let Container { features, event_names, mut records } = Container::open(input)?;
-    if let Some(other) = features.architecture().filter(|name| name.replace("arm64", "aarch64") != std::env::consts::ARCH) {
+    if let Some(other) =
+        features.architecture().filter(|name| name.replace("arm64", "aarch64") != std::env::consts::ARCH)
+    {
         return Err(Fault::new(format!("it was recorded on another type of processor, {other:?}")));
     }
     let mut replay = Replay { build_ids: features.build_ids(), ..Replay::default() };
@@ -31,10 +33,14 @@ pub fn read(input: &mut Input) -> Result<Profile, Fault> {
     let Replay { mut builder, log, names, lost, command, .. } = replay;
     builder.capture.whole_run = command == Command::Ended;
     if records.is_cut_short {
-        builder.capture.warn("the file is cut short, as when perf is killed, so samples and build ids may be missing");
+        builder
+            .capture
+            .warn("the file is cut short, as when perf is killed, so samples and build ids may be missing");
     }
     if lost > 0 {
-        builder.capture.warn(format!("perf lost {lost} records. Record with a lower rate (-F) or more pages (-m)"));
+        builder
+            .capture
+            .warn(format!("perf lost {lost} records. Record with a lower rate (-F) or more pages (-m)"));
     }
     names.report(&mut builder.capture);
     log.finish(wanted, &mut builder)?;
@@ -74,9 +80,11 @@ struct Event {
 
 impl Replay {
     fn run(&mut self, records: impl Read, event_names: &[String]) -> Result<(), Fault> {
-        let PerfFileReader { mut perf_file, mut record_iter } = PerfFileReader::parse_pipe(records).map_err(Fault::new)?;
+        let PerfFileReader { mut perf_file, mut record_iter } =
+            PerfFileReader::parse_pipe(records).map_err(Fault::new)?;
         let described = perf_file.event_attributes().iter().zip(event_names);
-        let events: Vec<_> = described.map(|(event, name)| self.event(&event.attr, name)).collect::<Result<_, _>>()?;
+        let events: Vec<_> =
+            described.map(|(event, name)| self.event(&event.attr, name)).collect::<Result<_, _>>()?;
         while let Some(record) = record_iter.next_record(&mut perf_file).map_err(Fault::new)? {
             if let PerfFileRecord::EventRecord { attr_index, record } = record {
                 self.apply(parse(&record)?, &events[attr_index]);
@@ -97,7 +105,8 @@ impl Replay {
             SamplingPolicy::Period(period) => Some(period.get()),
             _ => None,
         };
-        let most_frames = Some(attributes.sample_max_stack.into()).filter(|&most| most > 0).unwrap_or(MOST_FRAMES);
+        let most_frames =
+            Some(attributes.sample_max_stack.into()).filter(|&most| most > 0).unwrap_or(MOST_FRAMES);
         Ok(Event { id: self.log.event(name), period, most_frames })
     }
 
@@ -122,22 +131,32 @@ impl Replay {
                 }
             }
             EventRecord::Fork(fork) => self.processes.fork((fork.ppid, fork.ptid), (fork.pid, fork.tid)),
-            EventRecord::Exit(exit) if self.command == Command::Running(exit.tid) => self.command = Command::Ended,
+            EventRecord::Exit(exit) if self.command == Command::Running(exit.tid) => {
+                self.command = Command::Ended
+            }
             EventRecord::Lost(lost) => self.lost = self.lost.saturating_add(lost.count),
             _ => {}
         }
     }
 
-    fn map(&mut self, pid: i32, [start, length, file_offset]: [u64; 3], path: RawData, build_id: Option<&[u8]>) {
+    fn map(
+        &mut self,
+        pid: i32,
+        [start, length, file_offset]: [u64; 3],
+        path: RawData,
+        build_id: Option<&[u8]>,
+    ) {
         let path = &*text(&path.as_slice()).into_owned();
         if let Some(symbol) = path.strip_prefix("[kernel.kallsyms]") {
             self.names.kernel.anchor = Some((symbol.to_owned(), file_offset));
         } else if pid >= 0 {
-            let is_generated = ["//anon", "[anon", "[heap", "[stack", "/memfd:", "/dev/zero", "/anon_hugepage"];
+            let is_generated =
+                ["//anon", "[anon", "[heap", "[stack", "/memfd:", "/dev/zero", "/anon_hugepage"];
             let build_id = build_id.or(self.build_ids.get(path).map(Vec::as_slice)).map(hexadecimal);
             let is_file = !is_generated.iter().any(|start| path.starts_with(start));
             let (module, binary) = is_file.then(|| self.names.module(path, build_id)).unzip();
-            let mapping = Mapping { range: start..start.saturating_add(length), file_offset, binary: binary.flatten() };
+            let mapping =
+                Mapping { range: start..start.saturating_add(length), file_offset, binary: binary.flatten() };
             self.processes.map(pid, mapping, module);
         }
     }
@@ -150,7 +169,9 @@ impl Replay {
             stack = self.builder.stacks.push(stack, self.builder.frames.intern(Location::named(CUT_OFF)));
         }
         let user = self.user_addresses.iter().rev().map(|&address| code.owner(pid, address));
-        for (owner, address) in user.chain(self.kernel_addresses.iter().rev().map(|&address| (Owner::Kernel, address))) {
+        for (owner, address) in
+            user.chain(self.kernel_addresses.iter().rev().map(|&address| (Owner::Kernel, address)))
+        {
             stack = self.names.push(stack, owner, address, &mut self.builder);
         }
         let thread = self.processes.thread(pid, tid, &mut self.log, &mut self.builder);
@@ -166,9 +187,12 @@ impl Replay {
             depth if depth >= event.most_frames => Outcome::CutOff,
             _ => Outcome::Whole,
         };
-        if let (Some(registers), Some((stack, used)), []) = (registers(sample), sample.user_stack, &*self.user_addresses) {
+        if let (Some(registers), Some((stack, used)), []) =
+            (registers(sample), sample.user_stack, &*self.user_addresses)
+        {
             let bytes = stack.as_slice();
-            let mut memory = SavedStack { start: registers.sp, bytes: &bytes[..bytes.len().min(used as usize)] };
+            let mut memory =
+                SavedStack { start: registers.sp, bytes: &bytes[..bytes.len().min(used as usize)] };
             outcome = unwind(&code.space, registers, &mut memory, &mut self.user_addresses);
         }
         if self.kernel_addresses.is_empty() && sample.cpu_mode == CpuMode::Kernel {
@@ -206,7 +230,9 @@ fn parse<'a>(record: &RawEventRecord<'a>) -> Result<EventRecord<'a>, Fault> {
         && record.misc & PERF_RECORD_MISC_MMAP_BUILD_ID != 0
         && record.data.as_slice().get(BUILD_ID_LENGTH_OFFSET).is_some_and(|&length| length > 20);
     let parsed = (!has_overlong_id).then(|| record.parse().ok()).flatten();
-    parsed.ok_or_else(|| Fault::new("a record before this point is damaged").next_step("Copy or record it again."))
+    parsed.ok_or_else(|| {
+        Fault::new("a record before this point is damaged").next_step("Copy or record it again.")
+    })
 }
 
 fn registers(sample: &SampleRecord) -> Option<Registers> {

@@ -38,7 +38,8 @@ fn file(data_size: u64, records: &[Vec<u8>]) -> Vec<u8> {
 }
 
 fn modules(profile: &Profile) -> Vec<String> {
-    let line = |stack| profile.locations(stack).iter().map(|frame| frame.module).collect::<Vec<_>>().join(";");
+    let line =
+        |stack| profile.locations(stack).iter().map(|frame| frame.module).collect::<Vec<_>>().join(";");
     profile.samples.iter().map(|sample| line(sample.stack)).collect()
 }
 
@@ -54,9 +55,11 @@ fn a_return_address_belongs_to_the_call_before_it() {
 
 #[test]
 fn a_child_has_its_parents_code_until_it_runs_another_program() {
-    let (fork, exec) = (record(7, 0, &[8 | 7 << 32, 8 | 7 << 32, 0], ""), record(3, 1 << 13, &[8 | 8 << 32], "child"));
+    let (fork, exec) =
+        (record(7, 0, &[8 | 7 << 32, 8 | 7 << 32, 0], ""), record(3, 1 << 13, &[8 | 8 << 32], "child"));
     let at = |pid| sample(pid, &[PERF_CONTEXT_USER, 0x1800]);
-    let profile = read_bytes(&piped(&[map(7, 0x1000, 0x1000, "/no/app"), fork, at(8), exec, at(8), at(7)])).unwrap();
+    let profile =
+        read_bytes(&piped(&[map(7, 0x1000, 0x1000, "/no/app"), fork, at(8), exec, at(8), at(7)])).unwrap();
     assert_eq!(modules(&profile), ["/no/app", "", "/no/app"]);
     assert_eq!(profile.threads[1].name, "child");
 }
@@ -86,11 +89,18 @@ fn lengths_in_the_file_are_not_trusted() {
     assert!(fault(&huge_section).contains("header is damaged"));
     assert!(fault(&piped(&[record(71, 0, &[1 << 50], "")])).contains("no samples"));
     assert!(fault(&piped(&[record(9, 2, &[7, 1 << 50], "")])).contains("is damaged"));
-    assert!(fault(&piped(&[record(10, 1 << 14, &[7, 0, 0, 0, 255, 0, 0, 0], "/app")])).contains("is damaged"));
+    assert!(
+        fault(&piped(&[record(10, 1 << 14, &[7, 0, 0, 0, 255, 0, 0, 0], "/app")])).contains("is damaged")
+    );
 }
 
 #[test]
 fn generated_code_has_the_last_name_listed_for_it() {
-    let list = SymbolList::parse("0x100 10 old\n200 10 JS:*price a.js:1\n100 10 new\n".into(), |start, _| Some(start..start + 16));
-    assert_eq!([0x100, 0x110, 0x20f].map(|address| list.name_at(address)), [Some("new"), None, Some("JS:*price a.js:1")]);
+    let list = SymbolList::parse("0x100 10 old\n200 10 JS:*price a.js:1\n100 10 new\n".into(), |start, _| {
+        Some(start..start + 16)
+    });
+    assert_eq!(
+        [0x100, 0x110, 0x20f].map(|address| list.name_at(address)),
+        [Some("new"), None, Some("JS:*price a.js:1")]
+    );
 }

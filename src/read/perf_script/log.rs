@@ -68,6 +68,11 @@ impl Log {
         self.events[event.0].push(hit);
     }
 
+    /// The samples of all events.
+    pub fn samples(&self) -> usize {
+        self.events.values().map(Vec::len).sum()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.events.values().all(Vec::is_empty)
     }

@@ -41,11 +41,6 @@ fn detect(head: &Head) -> bool {
 }
 
 fn read(input: &mut Input) -> Result<Profile, Fault> {
-    if input.with_head(|head| !head.text.contains('\n') && head.text.trim_end().contains('\r')) {
-        return Err(
-            Fault::new("its lines end in CR alone").next_step("Save it with LF or CRLF line endings.")
-        );
-    }
     let wanted = input.event;
     let mut script = read_chunks::<PerfScanner>(input, Script::default())?;
     script.account_for_irregular_lines();

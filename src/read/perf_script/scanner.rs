@@ -121,7 +121,8 @@ impl Scanner for PerfScanner {
         if self.is_cut_short {
             script.builder.capture.warn("the file is cut short in its last sample");
         }
-        Ok(())
+        let samples = script.log.samples() + script.headless.len();
+        crate::read::limits::check_counts(samples, script.builder.stacks.count()).map_err(|fault| (0, fault))
     }
 }
 

@@ -127,12 +127,6 @@ fn a_sample_that_is_cut_short_is_dropped_with_a_warning() {
 }
 
 #[test]
-fn lines_that_end_in_cr_alone_are_refused() {
-    let text = sample("app 7 1.0: cycles:", &["main"]).repeat(2).replace('\n', "\r");
-    assert!(read_bytes(text.as_bytes()).unwrap_err().to_string().contains("CR alone"));
-}
-
-#[test]
 fn a_stack_at_the_depth_limit_is_marked() {
     let lines = profile(&sample("app 7 1.0: cycles:", &["walk"; 127])).folded_lines();
     assert!(lines[0].starts_with("[cut off];walk;"));

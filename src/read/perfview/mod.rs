@@ -12,17 +12,21 @@ mod stacks;
 #[cfg(test)]
 mod tests;
 
+use super::unpacked::Unpacked;
 use super::xml::{self, Element, Visitor};
 use super::*;
 use foldhash::HashMap;
 use serde::Deserialize;
 use stacks::{Node, Piece, Stacks};
-use std::io::{Cursor, Read};
+use std::io::Cursor;
 
 pub const FORMAT: Format = Format { label: "PerfView stacks", detect, read, advice: HOW_TO_SAVE };
 
 pub const HOW_TO_SAVE: &str = "In PerfView, open CPU Stacks or Thread Time Stacks, look up symbols, and \
     choose File > Save View As to write a .perfView.xml.zip.";
+
+/// PerfView writes one.
+const MOST_ZIP_ENTRIES: usize = 100;
 
 fn detect(head: &Head) -> bool {
     is_zip(head) || is_xml(head) || is_json(head)
@@ -52,9 +56,10 @@ fn read_zip(bytes: &[u8]) -> Result<Profile, Fault> {
         Fault::new(format!("the zip file cannot be opened: {error}")).next_step("Copy or save it again.")
     };
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
-    for index in 0..archive.len() {
+    for index in 0..archive.len().min(MOST_ZIP_ENTRIES) {
         let entry = archive.by_index(index).map_err(damaged)?;
-        let mut input = Input::open(Box::new(entry.take(limits::UNPACKED_BYTES)), None, None)?;
+        let entry = Unpacked::new(entry, |_| bytes.len() as u64);
+        let mut input = Input::decode(Box::new(entry), None, None)?;
         if input.with_head(|head| is_xml(head) || is_json(head)) {
             return read_unzipped(&mut input);
         }
@@ -65,7 +70,7 @@ fn read_zip(bytes: &[u8]) -> Result<Profile, Fault> {
 
 fn read_unzipped(input: &mut Input) -> Result<Profile, Fault> {
     match input.with_head(is_json) {
-        true => read_json(&input.read_whole()?),
+        true => read_json(&json::read_text(input)?),
         false => Ok(xml::visit(input, Source::default())?.stacks.finish()),
     }
 }
@@ -150,7 +155,7 @@ fn parse<T: std::str::FromStr>(key: &str, text: &str) -> Result<T, Fault> {
     text.trim_ascii().parse().map_err(fault)
 }
 
-fn read_json(bytes: &[u8]) -> Result<Profile, Fault> {
+fn read_json(text: &str) -> Result<Profile, Fault> {
     #[derive(Deserialize)]
     #[serde(rename_all = "PascalCase")]
     struct File {
@@ -169,7 +174,7 @@ fn read_json(bytes: &[u8]) -> Result<Profile, Fault> {
         metric: Option<Box<serde_json::value::RawValue>>,
         stack: Vec<String>,
     }
-    let file: File = serde_json::from_slice(bytes).map_err(Fault::new)?;
+    let file: File = json::parse(text)?;
     let mut stacks = Stacks::default();
     for sample in file.stack_source.samples {
         let [time, metric] = [("Time", sample.time), ("Metric", sample.metric)]

@@ -1,11 +1,11 @@
 //! What PerfView's frames mean. Processes, threads and states are written as frames too.
 
 use crate::profile::{
-    Builder, CUT_OFF, Clock, FrameId, Location, Profile, Sample, StackId, State, TextId, ThreadId, UNKNOWN,
-    Unit,
+    Builder, Clock, FrameId, Location, Profile, Sample, StackId, State, TextId, ThreadId, Unit,
 };
 use crate::read::chunks::Spellings;
-use crate::read::{Fault, symbols};
+use crate::read::trace_event::{self, Spelled};
+use crate::read::{Fault, limits, symbols};
 
 #[derive(Clone, Copy)]
 pub enum Piece {
@@ -87,7 +87,7 @@ impl Stacks {
         self.has_metrics |= weight != 1.0;
         let Node { stack, thread, state, .. } = node;
         self.builder.samples.push(Sample { weight, thread, time, state, ..Sample::of(stack) });
-        Ok(())
+        limits::check_size(&self.builder)
     }
 
     /// The file does not name its metric, so the pseudo-frames must tell.
@@ -109,46 +109,17 @@ impl Stacks {
 }
 
 fn parse_piece(text: &str, builder: &mut Builder) -> Piece {
-    let name = match text {
-        "" | "ROOT" | "Threads" | "(Non-Activities)" => return Piece::Nothing,
-        "CPU_TIME" => return Piece::Marker(State::Running),
-        "BLOCKED_TIME" | "DISK_TIME" | "NETWORK_TIME" | "HARD_FAULT" | "AWAIT_TIME" => {
-            return Piece::Marker(State::Blocked);
-        }
-        // Native code may be running or waiting.
-        "UNMANAGED_CODE_TIME" => return Piece::Marker(State::Unknown),
-        "BROKEN" => CUT_OFF,
-        _ => text,
-    };
-    if let Some(process) = process_name(text) {
-        return Piece::Process(builder.frames.intern_text(process));
-    }
-    if let Some((id, label)) = thread_label(text) {
-        return Piece::Thread(builder.thread(id, |thread| {
+    match trace_event::parse(text) {
+        Spelled::Heading => Piece::Nothing,
+        Spelled::Marker(state) => Piece::Marker(state),
+        Spelled::Process(name) => Piece::Process(builder.frames.intern_text(name)),
+        Spelled::Thread { id, label } => Piece::Thread(builder.thread(id, |thread| {
             (thread.name, thread.is_main) = (label.to_owned(), label == "Startup Thread");
-        }));
+        })),
+        Spelled::Frame(location) => {
+            let frame =
+                builder.frames.intern(Location { name: &symbols::readable(location.name), ..location });
+            if text.starts_with("Type ") { Piece::Allocation(frame) } else { Piece::Frame(frame) }
+        }
     }
-    let (path, name) =
-        name.split_once('!').filter(|(path, _)| !path.ends_with("operator")).unwrap_or(("", name));
-    let module = path.rsplit(['\\', '/']).next().filter(|&module| module != "?").unwrap_or_default();
-    let is_unresolved = name == "?" || name.starts_with("0x");
-    let name = symbols::readable(if is_unresolved { UNKNOWN } else { name });
-    let frame = builder.frames.intern(Location { module, ..Location::named(&name) });
-    if path.is_empty() && name.starts_with("Type ") { Piece::Allocation(frame) } else { Piece::Frame(frame) }
-}
-
-/// The name in `Process64 shop (1604) Args: --key 1`.
-fn process_name(text: &str) -> Option<&str> {
-    let rest =
-        ["Process64 ", "Process32 ", "Process "].iter().find_map(|prefix| text.strip_prefix(prefix))?;
-    let rest = rest.split_once(" Args:").map_or(rest, |(before, _)| before);
-    let (name, id) = rest.trim_end().strip_suffix(')')?.rsplit_once(" (")?;
-    id.parse::<i64>().is_ok().then_some(name)
-}
-
-/// The id and label in `Thread (27340) CPU=5963ms (Startup Thread)`.
-fn thread_label(text: &str) -> Option<(&str, &str)> {
-    let (id, rest) = text.strip_prefix("Thread (")?.split_once(')')?;
-    let label = rest.split_once('(').and_then(|(_, label)| label.strip_suffix(')'));
-    Some((id, label.unwrap_or_default()))
 }

@@ -3,7 +3,7 @@
 use super::document::{Document, LOCATION};
 use super::proto;
 use crate::profile::{Builder, FrameId, Frames, Location, StackId, Stacks, UNKNOWN};
-use crate::read::{Fault, symbols};
+use crate::read::{Fault, limits, symbols};
 use foldhash::HashMap;
 use std::ops::Range;
 
@@ -21,6 +21,7 @@ impl Locations {
         let mut all = Locations { frames: Vec::new(), dense: Vec::new(), sparse: HashMap::default() };
         let mut unresolved = 0;
         document.for_each(LOCATION, |location: &proto::Location| {
+            limits::check_inlined(location.line.len())?;
             let start = all.frames.len() as u32;
             let module = names.modules.get(&location.mapping_id).copied().unwrap_or_default();
             for line in location.line.iter().rev() {
@@ -58,6 +59,7 @@ impl Locations {
         let range =
             found.ok_or_else(|| Fault::new(format!("a sample refers to location {id}, which is missing")))?;
         let frames = &self.frames[range.start as usize..range.end as usize];
+        limits::check_counts(0, stacks.count())?;
         Ok(frames.iter().fold(caller, |stack, &frame| stacks.push(stack, frame)))
     }
 }

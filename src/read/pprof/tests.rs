@@ -101,3 +101,10 @@ fn broken_profiles_are_refused_with_a_position() {
     let without_locations = proto::Profile { location: vec![], ..good }.encode_to_vec();
     assert!(fault(&without_locations).starts_with("input, byte 12: a sample refers to location 1,"));
 }
+
+#[test]
+fn inlined_calls_cannot_multiply_a_small_file() {
+    let mut message = message("a.go", CPU, &[&[1, 1]]);
+    message.location[0].line = vec![Line { function_id: 10, line: 1 }; 1001];
+    assert!(fault(&message.encode_to_vec()).contains("1000 inlined calls"));
+}

@@ -4,16 +4,12 @@ use super::format::{self, Entry, STATES};
 use super::timeline::{Activity, Timeline};
 use crate::profile::{Builder, CUT_OFF, Clock, FrameId, Location, Profile, Sample, StackId, State};
 use crate::profile::{TextId, ThreadId, UNKNOWN};
-use crate::read::Fault;
+use crate::read::{Fault, limits};
 use foldhash::HashMap;
 
 /// A parked thread takes no room in the file but a sample in every pause, so a long recording of many
 /// threads is thinned to about this many samples.
 const MAX_SAMPLES: u64 = 10_000_000;
-/// Far above what compilers inline at one address.
-const MAX_INLINED: usize = 1000;
-/// The stacks that inlined calls may add to those in the file.
-const MAX_STACKS: usize = 50_000_000;
 
 pub struct Contents {
     builder: Builder,
@@ -48,6 +44,7 @@ impl Contents {
                     self.stacks.push((caller, place));
                     caller = self.stacks.len() as u32 - 1;
                 }
+                limits::check_counts(0, self.stacks.len())?;
             }
             Entry::Thread(thread) => self.add_thread(thread),
             Entry::Pause(pause) => self.add_pause(pause)?,
@@ -74,9 +71,6 @@ impl Contents {
     }
 
     fn add_place(&mut self, place: format::Place) -> Result<(), Fault> {
-        if place.frames.len() > MAX_INLINED {
-            return Err(Fault::new(format!("a place has more than {MAX_INLINED} inlined calls")));
-        }
         let frames = place.frames.iter().map(|frame| {
             let [name, module, file] = [frame.name, frame.module, frame.file].map(|id| text(&self.texts, id));
             let (line, first_line) = (frame.line, frame.first_line);
@@ -121,6 +115,7 @@ impl Contents {
 
     pub fn into_profile(mut self) -> Result<Profile, Fault> {
         let pauses = self.choose_pauses();
+        limits::check_counts(self.timeline.samples_in(&pauses), 0)?;
         self.describe_run(pauses.len());
         let stacks = self.intern_stacks()?;
         let (samples, cpu_clock) = (&mut self.builder.samples, self.start.cpu_clock);
@@ -182,6 +177,8 @@ impl Contents {
     /// Each stack of the file in the profile, and whether it is cut off.
     fn intern_stacks(&mut self) -> Result<Vec<(StackId, bool)>, Fault> {
         let Builder { frames, stacks, .. } = &mut self.builder;
+        let inlined = self.stacks.iter().map(|(_, place)| self.places.get(place).map_or(1, Vec::len));
+        limits::check_counts(0, inlined.sum())?;
         let mut interned = vec![(StackId::EMPTY, false)];
         for (caller, place) in &self.stacks[1..] {
             let named =
@@ -190,9 +187,6 @@ impl Contents {
             let stack = named.iter().fold(caller, |stack, &frame| stacks.push(stack, frame));
             let cuts_off = named.first().is_some_and(|&frame| frames.location(frame).name == CUT_OFF);
             interned.push((stack, is_cut_off || cuts_off));
-            if stacks.count() > MAX_STACKS {
-                return Err(Fault::new(format!("it has more than {MAX_STACKS} distinct stacks")));
-            }
         }
         Ok(interned)
     }

@@ -111,3 +111,23 @@ fn a_file_that_is_cut_anywhere_keeps_what_came_before_and_damage_never_panics() 
     }
     assert_eq!(samples, read_bytes(FIXTURE).unwrap().samples.len());
 }
+
+#[test]
+fn a_small_file_cannot_stand_for_samples_or_inlined_calls_without_end() {
+    let fault =
+        |entries: Vec<Entry>| fault(&file(definitions(Default::default()).into_iter().chain(entries)));
+    // Thinning goes by time, and all the time is in the pauses that have many threads.
+    let threads = 3..10_003;
+    let thread = |number: u32| format::Thread { number, id: number.to_string(), ..Default::default() };
+    let mut entries: Vec<_> = threads.clone().map(thread).map(Entry::Thread).collect();
+    entries.push(Entry::Period(0.0));
+    entries.extend(vec![pause(&[]); 60_000]);
+    entries.push(Entry::Period(1.0));
+    entries.push(pause(&threads.flat_map(|number| [number, 1, 1]).collect::<Vec<_>>()));
+    entries.extend(vec![pause(&[]); 10_000]);
+    assert!(fault(entries).contains("50 million samples"));
+
+    let inlined = format::Place { id: 1, frames: vec![Default::default(); 10_000], native: false };
+    let calls = format::Stacks { caller: 0, places: vec![1; 10_000] };
+    assert!(fault(vec![Entry::Place(inlined), Entry::Stacks(calls)]).contains("50 million distinct stacks"));
+}

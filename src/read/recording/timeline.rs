@@ -87,6 +87,12 @@ impl Timeline {
         (0..count).map(pick).collect()
     }
 
+    /// The number of samples in some pauses, which must be in order.
+    pub fn samples_in(&self, pauses: &[usize]) -> usize {
+        let before = |end| pauses.partition_point(|&pause| pause < end);
+        self.stretches.iter().map(|(lasted, _)| before(lasted.end).saturating_sub(before(lasted.start))).sum()
+    }
+
     /// Gives `visit` the time and the activities of some pauses, which must be in order.
     pub fn replay(&self, pauses: &[usize], mut visit: impl FnMut(u64, &mut dyn Iterator<Item = Activity>)) {
         let mut coming = self.stretches.iter().peekable();

@@ -1,9 +1,10 @@
 //! What each of the file's frames stands for, which depends on who exported it.
 
 use super::document::{Document, Frame};
-use crate::profile::{Builder, CUT_OFF, FrameId, Location, State, UNKNOWN};
+use crate::profile::{Builder, FrameId, Location, State, UNKNOWN};
 use crate::read::json::url_as_path;
-use crate::read::symbols;
+use crate::read::trace_event::{self, Spelled};
+use crate::read::{labels, symbols};
 use foldhash::HashMap;
 
 #[derive(Clone, Copy)]
@@ -30,7 +31,7 @@ pub fn interpret(document: &Document, builder: &mut Builder) -> Vec<Meaning> {
         );
     }
     let meaning = |frame: &Frame| {
-        if is_py_spy_label(frame) {
+        if labels::is_process(&frame.name) || labels::thread(&frame.name).is_some() {
             return Meaning::Label;
         }
         let name = &symbols::readable(if frame.name.is_empty() { UNKNOWN } else { &frame.name });
@@ -39,11 +40,6 @@ pub fn interpret(document: &Document, builder: &mut Builder) -> Vec<Meaning> {
         Meaning::Frame(builder.frames.intern(Location { name, module: "", file, line, first_line }))
     };
     frames.iter().map(meaning).collect()
-}
-
-/// `process 41:"python app.py"` or `thread (42): MainThread`.
-fn is_py_spy_label(Frame { name, .. }: &Frame) -> bool {
-    name.starts_with("process ") && name.contains(":\"") || name.starts_with("thread (")
 }
 
 /// The format does not say whether `line` is executing or is where the function starts. In the first
@@ -72,27 +68,17 @@ fn is_anonymous(name: &str) -> bool {
 }
 
 fn is_from_dotnet(document: &Document) -> bool {
-    let is_marker =
-        |frame: &Frame| matches!(&*frame.name, "(Non-Activities)" | "CPU_TIME" | "UNMANAGED_CODE_TIME");
+    let is_marker = |frame: &Frame| {
+        frame.name == "(Non-Activities)" || matches!(trace_event::parse(&frame.name), Spelled::Marker(_))
+    };
     document.shared.frames.iter().any(is_marker)
         || document.exporter.as_ref().is_some_and(|exporter| exporter.contains("TraceEvent"))
 }
 
 fn dotnet_meaning(text: &str, builder: &mut Builder) -> Meaning {
-    let is_label = ["Process64 ", "Process32 ", "Process ", "Thread (", "Activity "]
-        .iter()
-        .any(|start| text.starts_with(start));
-    let (module, name) = match text {
-        "CPU_TIME" => return Meaning::State(State::Running),
-        "BLOCKED_TIME" | "AWAIT_TIME" => return Meaning::State(State::Blocked),
-        // Native code and waiting look the same to the runtime.
-        "UNMANAGED_CODE_TIME" => return Meaning::State(State::Unknown),
-        "(Non-Activities)" | "(Activities)" | "Threads" | "STARTING TASK" => return Meaning::Label,
-        _ if is_label => return Meaning::Label,
-        "BROKEN" => ("", CUT_OFF),
-        _ => text.split_once('!').unwrap_or(("", text)),
-    };
-    let (module, name) =
-        (module.trim_matches('?').trim_end_matches(".il"), if name == "?" { UNKNOWN } else { name });
-    Meaning::Frame(builder.frames.intern(Location { module, ..Location::named(name) }))
+    match trace_event::parse(text) {
+        Spelled::Frame(location) => Meaning::Frame(builder.frames.intern(location)),
+        Spelled::Marker(state) => Meaning::State(state),
+        Spelled::Process(_) | Spelled::Thread { .. } | Spelled::Heading => Meaning::Label,
+    }
 }

@@ -8,6 +8,7 @@
 mod document;
 mod events;
 mod frames;
+mod idle;
 mod stacks;
 #[cfg(test)]
 mod tests;
@@ -39,11 +40,13 @@ fn read(input: &mut Input) -> Result<Profile, Fault> {
     let (outline, mut trees) = Outline::read(&mut *input)?;
     let document: Document = outline.parse()?;
     let meanings = frames::interpret(&document, &mut builder);
+    let is_from_py_spy = document.exporter.as_ref().is_some_and(|exporter| exporter.starts_with("py-spy"));
     let mut tracks = document.profiles;
     drop(document.shared);
     drop(outline);
 
     let quantity = choose_quantity(&mut tracks, input.event, &mut builder.capture)?;
+    let has_threads = tracks.len() > 1;
     let is_evented = tracks.iter().any(|track| !track.events.is_empty());
     builder.capture.ordered = tracks.len() == 1 || tracks.iter().all(|track| track.weights.is_empty());
     let mut samples = Vec::new();
@@ -57,6 +60,9 @@ fn read(input: &mut Input) -> Result<Profile, Fault> {
             .map(std::mem::take)
             .unwrap_or_default();
         add_track(track, tree, thread, &meanings, &mut builder.stacks, &mut samples).map_err(in_profile)?;
+    }
+    if is_from_py_spy && has_threads {
+        idle::mark_sleepers(&mut samples, &mut builder);
     }
     if is_evented {
         samples.sort_by(|a, b| a.time.unwrap_or(0.0).total_cmp(&b.time.unwrap_or(0.0)));

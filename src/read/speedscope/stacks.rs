@@ -61,9 +61,7 @@ impl<R: Read> Pieces<R> {
         let length = read.map_err(|error| self.place(error.into()))?;
         self.offset += length as u64;
         if length as u64 == room {
-            let fault =
-                Fault::new(format!("it is larger than the limit of {} GiB", limits::WHOLE_BYTES >> 30));
-            return Err(fault.next_step("Capture a shorter run, or at a lower rate."));
+            return Err(crate::read::input::too_large());
         }
         Ok(length > 0)
     }

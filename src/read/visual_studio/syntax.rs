@@ -22,7 +22,7 @@ pub struct Header<'a> {
 
 pub fn find_header(text: &str) -> Option<Header<'_>> {
     let mut body = text;
-    for (line, number) in text.split_inclusive(line_ending(text)).zip(1..).take(MOST_LINES_TO_HEADER) {
+    for (line, number) in text.split_inclusive('\n').zip(1..).take(MOST_LINES_TO_HEADER) {
         body = &body[line.len()..];
         let lower =
             Some(line).filter(|line| line.len() < MOST_HEADER_BYTES).unwrap_or_default().to_lowercase();
@@ -45,17 +45,9 @@ pub fn find_header(text: &str) -> Option<Header<'_>> {
     None
 }
 
-/// Spreadsheets on a Mac can end lines with a bare carriage return.
-fn line_ending(text: &str) -> char {
-    if text.contains('\n') { '\n' } else { '\r' }
-}
-
 pub fn read_text(input: &mut Input) -> Result<View, Fault> {
     let bytes = input.read_whole()?;
-    let mut text = text(&bytes);
-    if line_ending(&text) == '\r' {
-        text = text.replace('\r', "\n").into();
-    }
+    let text = text(&bytes);
     let header = find_header(&text).ok_or_else(|| Fault::new("the table has no header"))?;
     let view = ViewReader::new(&header.titles, input.event);
     let mut view = view.map_err(|fault| fault.at(Position::Line(header.line)))?;

@@ -139,3 +139,11 @@ fn tables_that_cannot_be_read_say_why_and_where() {
     let ambiguous = message("Function Name,Elapsed Exclusive Time\n\nf,\"1,250\"\n");
     assert!(ambiguous.starts_with("input, line 3: \"1,250\" is ambiguous"), "{ambiguous}");
 }
+
+#[test]
+fn a_row_of_totals_is_no_function() {
+    let table = "Function Name,Inclusive Samples,Exclusive Samples\nmain,9,3\nf,6,6\nTotal,15,9\n";
+    let lines = |text: &str| crate::read::read_bytes(text.as_bytes()).unwrap().folded_lines();
+    assert_eq!(lines(table), ["main 3", "f 6"]);
+    assert_eq!(lines(&table.replace("15,9", "2,2")), ["main 3", "f 6", "Total 2"]);
+}

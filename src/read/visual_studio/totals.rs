@@ -12,6 +12,7 @@ type Map<K, V> = IndexMap<K, V, RandomState>;
 const HOW_TO_GET_STACKS: &str = "This table has no stacks. For those, give the report's Call Tree view.";
 
 pub fn fill_functions(view: &mut View) {
+    drop_total(view);
     keep_functions(view);
     fill_flat(view, "Visual Studio function summary");
 }
@@ -47,6 +48,17 @@ pub fn fill_calls(view: &mut View) -> Result<(), Fault> {
         view.builder.table.calls.push(Call { caller, callee, tally });
     }
     Ok(())
+}
+
+/// A spreadsheet may have added a last row that sums the others.
+fn drop_total(view: &mut View) {
+    let Some((last, others)) = view.rows.split_last() else { return };
+    let sum: f64 = others.iter().map(|row| row.exclusive).sum();
+    let name = view.builder.frames.location(last.frame).name.to_lowercase();
+    if matches!(name.as_str(), "total" | "grand total" | "sum") && (last.exclusive - sum).abs() <= 1e-6 * sum
+    {
+        view.rows.pop();
+    }
 }
 
 /// Of copied rows, only the deepest are functions. Any above them are their modules.

@@ -4,6 +4,8 @@
 //! main (app.py:9);load (app.py:4);loads (json/__init__.py:346) 12
 //! ```
 
+mod numbers;
+
 use super::chunks::{ChunkFault, Scanner, Spellings, read_chunks, whole_lines};
 use super::input::text;
 use super::*;
@@ -22,18 +24,23 @@ pub const UNIT_COMMENT: &str = "# unit: ";
 /// A title or two may stand above the stacks.
 const MOST_TITLE_LINES: usize = 3;
 
+fn whole_head<'a>(head: &Head<'a>) -> &'a [u8] {
+    if head.is_whole() { head.bytes } else { &head.bytes[..whole_lines(head.bytes)] }
+}
+
 fn detect(head: &Head) -> bool {
-    let whole = if head.is_whole() { head.bytes } else { &head.bytes[..whole_lines(head.bytes)] };
+    let whole = whole_head(head);
     if whole.is_empty() {
         return head.text.contains(';') && !head.bytes.contains(&0);
     }
     let lines =
         || whole.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end).filter(|line| !is_comment(line));
-    let stacks = || lines().skip_while(|line| split_weight(line).is_none()).take(20);
-    let titles = lines().take_while(|line| split_weight(line).is_none()).count();
-    let (all, good) = (stacks().count(), stacks().filter_map(split_weight).count());
+    let is_stack = |line: &&[u8]| split_weight(line).is_some() || numbers::ends_in_local_number(line);
+    let stacks = || lines().skip_while(|line| !is_stack(line)).take(20);
+    let titles = lines().take_while(|line| !is_stack(line)).count();
+    let (all, good) = (stacks().count(), stacks().filter(is_stack).count());
     // Prose can end in a number too, so anything irregular must also show a call.
-    let has_call = stacks().filter_map(split_weight).any(|(stack, _)| stack.contains(&b';'));
+    let has_call = stacks().filter(is_stack).any(|line| line.contains(&b';'));
     let regular = titles == 0 && good == all;
     good > 0
         && !head.bytes.contains(&0)
@@ -43,6 +50,9 @@ fn detect(head: &Head) -> bool {
 fn read(input: &mut Input) -> Result<Profile, Fault> {
     let stated =
         input.with_head(|head| Some(head.text.lines().next()?.strip_prefix(UNIT_COMMENT)?.trim().to_owned()));
+    if stated.is_none() {
+        input.with_head(|head| numbers::check(whole_head(head)))?;
+    }
     let mut builder = read_chunks::<FoldedScanner>(input, Builder::default())?;
     match stated {
         Some(unit) => {
@@ -51,46 +61,16 @@ fn read(input: &mut Input) -> Result<Profile, Fault> {
             builder.capture.uncounted =
                 Some("the file says that its numbers are not counts of samples".into());
         }
-        None => explain_weights(&mut builder),
+        None => weights::explain(&mut builder),
     }
+    builder.capture.ordered = builder.capture.uncounted.is_none() && is_one_sample_a_line(&builder.samples);
     Ok(builder.finish())
-}
-
-/// The file does not say what its numbers are. They are counts unless they evidently are not.
-fn explain_weights(builder: &mut Builder) {
-    /// No sampler sees even its rarest stack this often, while periods start here.
-    const LEAST_PERIOD: f64 = 1000.0;
-    /// Among this many stacks, real counts would not all share a factor.
-    const MANY_STACKS: usize = 20;
-    let samples = &builder.samples;
-    let weights = || samples.iter().map(|sample| sample.weight).filter(|&weight| weight > 0.0);
-    let uneven = || weights().any(|weight| Some(weight) != weights().next());
-    let factor =
-        || weights().try_fold(0, |factor, weight| Some(gcd(factor, weight as u64)).filter(|&f| f > 1));
-    let reason = if weights().any(|weight| weight.fract() != 0.0) {
-        "the numbers are not whole, so they are times and not counts of samples"
-    } else if weights().all(|weight| weight >= LEAST_PERIOD)
-        && (samples.len() > 1 || weights().all(|w| w >= 1e6))
-    {
-        "every number is 1,000 or more, so they are periods or times and not counts of samples"
-    } else if samples.len() >= MANY_STACKS && uneven() && factor().is_some() {
-        "the numbers share a factor, so they are periods or times and not counts of samples"
-    } else {
-        builder.capture.ordered = is_one_sample_a_line(samples);
-        return;
-    };
-    builder.capture.unit = Unit::Work("units".into());
-    builder.capture.uncounted = Some(reason.into());
 }
 
 /// Collapsers merge equal stacks, so a stack that comes twice with weight 1 shows raw samples.
 fn is_one_sample_a_line(samples: &Samples) -> bool {
     let mut seen = foldhash::HashSet::default();
     samples.iter().all(|sample| sample.count == 1) && samples.iter().any(|sample| !seen.insert(sample.stack))
-}
-
-fn gcd(a: u64, b: u64) -> u64 {
-    if b == 0 { a } else { gcd(b, a % b) }
 }
 
 #[derive(Default)]
@@ -144,18 +124,12 @@ impl Scanner for FoldedScanner {
     fn commit(&mut self, chunk: &[u8], builder: &mut Builder) -> Result<(), ChunkFault> {
         let mut start = 0;
         for line in &self.lines {
-            let quoted = || excerpt(text(&chunk[line.offset..]).lines().next().unwrap_or_default());
+            let spelled = || chunk[line.offset..].split(|&byte| byte == b'\n').next().unwrap_or_default();
             let weight = match line.weight {
                 Some(weight) if weight >= 0.0 => weight,
-                Some(_) => return Err((line.offset, negative_weight())),
-                None if builder.samples.is_empty()
-                    && !chunk[line.offset..].split(|&b| b == b'\n').take(1).any(|l| l.contains(&b';')) =>
-                {
-                    continue;
-                }
-                None => {
-                    return Err((line.offset, Fault::new(format!("no number ends the line {}", quoted()))));
-                }
+                Some(_) => return Err((line.offset, numbers::difference("a weight is negative"))),
+                None if builder.samples.is_empty() && !spelled().contains(&b';') => continue,
+                None => return Err((line.offset, numbers::no_weight(spelled()))),
             };
             let (mut stack, mut thread) = (StackId::EMPTY, ThreadId::default());
             for &number in &self.pieces[start..line.end] {
@@ -168,7 +142,7 @@ impl Scanner for FoldedScanner {
             start = line.end;
             builder.samples.push(Sample { weight, thread, ..Sample::repeated(stack, weight as u64) });
         }
-        Ok(())
+        limits::check_size(builder).map_err(|fault| (0, fault))
     }
 }
 
@@ -205,31 +179,16 @@ fn split_weight(line: &[u8]) -> Option<(&[u8], f64)> {
     Some((&line[..space], number.parse().ok()?))
 }
 
-fn negative_weight() -> Fault {
-    Fault::new("a weight is negative, as in a difference of two profiles")
-        .next_step("Give the two profiles themselves: stackfrac BEFORE --compare AFTER.")
-}
-
 fn parse_piece(piece: &str, builder: &mut Builder) -> Piece {
-    // py-spy's labels: `process 41:"python app.py"` and `thread (42): MainThread`.
-    if piece.starts_with("process ") && piece.contains(":\"") {
+    if labels::is_process(piece) {
         return Piece::Process;
     }
-    if let Some((id, name)) = thread_label(piece) {
+    if let Some((id, name)) = labels::thread(piece) {
         return Piece::Thread(builder.thread(id, |thread| thread.name = name.to_owned()));
     }
     let location = parse_frame(piece.trim());
     let name = symbols::readable(location.name);
     Piece::Frame(builder.frames.intern(Location { name: &name, ..location }))
-}
-
-/// The id and name in py-spy's `thread (42): Name` or async-profiler's `[Name tid=42]`.
-fn thread_label(piece: &str) -> Option<(&str, &str)> {
-    if let Some((id, name)) = piece.strip_prefix("thread (").and_then(|rest| rest.split_once(')')) {
-        return Some((id, name.trim_start_matches([':', ' '])));
-    }
-    let (name, id) = piece.strip_prefix('[')?.strip_suffix(']')?.rsplit_once("tid=")?;
-    Some((id, name.trim_end()))
 }
 
 fn parse_frame(frame: &str) -> Location<'_> {
@@ -250,8 +209,8 @@ fn parse_frame(frame: &str) -> Location<'_> {
 
 /// `name (file:line)`, `name (file)`, or rbspy's `name - file:line`.
 fn with_place(frame: &str) -> Option<Location<'_>> {
-    let (name, place) = match frame.strip_suffix(')') {
-        Some(rest) => split_at_open_parenthesis(rest)?,
+    let (name, place) = match symbols::split_parentheses(frame) {
+        Some((name, place)) => (name.strip_suffix(' ')?, place),
         None => frame.rsplit_once(" - ")?,
     };
     let (file, line) = match place.rsplit_once(':').map(|(file, line)| (file, line.parse())) {
@@ -263,16 +222,6 @@ fn with_place(frame: &str) -> Option<Location<'_>> {
     };
     let (file, line) = if file == "??" { ("", 0) } else { (file, line) };
     Some(Location { name, file, line, ..Location::default() })
-}
-
-/// Splits at the ` (` that the frame's last `)` closes. Paths hold parentheses too: `Program Files (x86)`.
-fn split_at_open_parenthesis(unclosed: &str) -> Option<(&str, &str)> {
-    let mut depth = 0;
-    let open = unclosed.bytes().rposition(|byte| {
-        depth += i32::from(byte == b')') - i32::from(byte == b'(');
-        depth < 0
-    })?;
-    Some((unclosed[..open].strip_suffix(' ')?, &unclosed[open + 1..]))
 }
 
 #[cfg(test)]

@@ -9,13 +9,12 @@
 //!                 3
 //! ```
 
-pub(super) mod aggregation;
-pub(super) mod names;
-
+use super::aggregation::{
+    Entry, Found, Syntax, lines, through_last_line, unfinished_entry, value, without_offset,
+};
 use super::chunks::ChunkFault;
 use super::*;
 use crate::profile::Location;
-use aggregation::{Entry, Found, Syntax, lines, through_last_line, unfinished_entry, value, without_offset};
 use std::ops::Range;
 
 pub const FORMAT: Format = Format {

@@ -1,9 +1,9 @@
 //! What DTrace and bpftrace share: entries of frames, innermost first, each ended by its value.
 
-use crate::profile::{Builder, Clock, FrameId, Location, Sample, StackId, ThreadId, UNKNOWN, Unit};
+use crate::profile::{Builder, Clock, FrameId, Location, Sample, StackId, ThreadId, UNKNOWN};
 use crate::read::chunks::{ChunkFault, Scanner, Spellings, read_chunks};
 use crate::read::input::text;
-use crate::read::{Fault, Input, Profile, choose_event, excerpt};
+use crate::read::{Fault, Input, Profile, choose_event, excerpt, limits, symbols, weights};
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use std::marker::PhantomData;
@@ -61,6 +61,7 @@ type Row = (StackId, ThreadId, u64);
 struct Maps {
     builder: Builder,
     entries: IndexMap<Box<[u8]>, Vec<Row>, RandomState>,
+    rows: usize,
 }
 
 #[derive(Default)]
@@ -100,20 +101,21 @@ impl<S: Syntax + Default> Scanner for EntryScanner<S> {
         if found.lost_data {
             builder.capture.warn("the tool dropped some of its data, so some stacks are undercounted");
         }
-        Ok(())
+        maps.rows += found.entries.len();
+        limits::check_counts(maps.rows, builder.stacks.count()).map_err(|fault| (0, fault))
     }
 }
 
 fn intern(location: Location, in_kernel: bool, builder: &mut Builder) -> FrameId {
     let is_address = location.name.is_empty() || location.name.starts_with("0x");
-    let name = if is_address { UNKNOWN.into() } else { super::names::readable(location.name) };
+    let name = if is_address { UNKNOWN.into() } else { symbols::readable(location.name) };
     let module = if in_kernel && location.module.is_empty() { "[kernel]" } else { location.module };
     builder.frames.intern_native(Location { name: &name, module, ..location })
 }
 
 pub fn read<S: Syntax + Default>(input: &mut Input) -> Result<Profile, Fault> {
     let wanted = input.event;
-    let Maps { mut builder, mut entries } = read_chunks::<EntryScanner<S>>(input, Maps::default())?;
+    let Maps { mut builder, mut entries, .. } = read_chunks::<EntryScanner<S>>(input, Maps::default())?;
     entries.retain(|_, entries| entries.iter().any(|&(stack, ..)| stack != StackId::EMPTY));
     let names: Vec<_> = entries.keys().map(|name| text(name)).collect();
     let chosen = match names.iter().map(AsRef::as_ref).collect::<Vec<_>>().as_slice() {
@@ -124,25 +126,14 @@ pub fn read<S: Syntax + Default>(input: &mut Input) -> Result<Profile, Fault> {
     for &(stack, thread, value) in &entries[chosen] {
         builder.samples.push(Sample { thread, ..Sample::repeated(stack, value) });
     }
-    explain_values(&mut builder);
-    Ok(builder.finish())
-}
-
-/// The output does not say whether the script counted samples or summed times.
-fn explain_values(builder: &mut Builder) {
-    /// The rarest stack of a sampler is seen a few times, while the shortest wait takes this many
-    /// nanoseconds.
-    const LEAST_TIME: f64 = 1000.0;
-    let least = builder.samples.iter().map(|sample| sample.weight).fold(f64::INFINITY, f64::min);
-    let capture = &mut builder.capture;
-    if least >= LEAST_TIME && builder.samples.len() > 1 {
-        capture.unit = Unit::Work("units".into());
-        capture.uncounted =
-            Some("every value is 1,000 or more, so they are sums and not counts of samples".into());
-    } else {
-        capture.clock = Some(Clock::Cpu);
-        capture.note("The values are taken to be a count() of profile probes: the output does not say.");
+    weights::explain(&mut builder);
+    if builder.capture.uncounted.is_none() {
+        builder.capture.clock = Some(Clock::Cpu);
+        builder
+            .capture
+            .note("The values are taken to be a count() of profile probes: the output does not say.");
     }
+    Ok(builder.finish())
 }
 
 /// The lines of a chunk, as ranges without the space around them, and their indentation.

@@ -1,0 +1,48 @@
+//! Threads that only sleep, in the output of `py-spy --idle`. The file has no states, and calls such as
+//! `time.sleep` have no frame, so a heartbeat would look like the program's busiest line.
+
+use crate::profile::{Builder, Sample, StackId, State, ThreadId};
+use foldhash::HashMap;
+
+/// A thread that is at one line in this share of its samples is not working through Python code.
+const STEADY_SHARE: f64 = 0.95;
+/// With fewer samples, that can be chance.
+const LEAST_SAMPLES: usize = 20;
+
+/// Calls a thread blocked if it stood at one line while the main thread worked.
+pub fn mark_sleepers(samples: &mut [Sample], builder: &mut Builder) {
+    let (mut totals, mut counts) = (HashMap::<ThreadId, usize>::default(), HashMap::<_, usize>::default());
+    for sample in &*samples {
+        *totals.entry(sample.thread).or_default() += 1;
+        *counts.entry((sample.thread, sample.stack)).or_default() += 1;
+    }
+    let mut of_main = [0, 0];
+    for (&(thread, stack), count) in &counts {
+        if builder.thread_mut(thread).is_main {
+            of_main[usize::from(is_in_threading(stack, builder))] += count;
+        }
+    }
+    // A thread that the main one waits for may be at one line because it is in a long native call.
+    let [working, waiting] = of_main;
+    counts.retain(|&(thread, stack), &mut count| {
+        (LEAST_SAMPLES..=2 * working).contains(&count)
+            && waiting < count / 2
+            && count as f64 >= STEADY_SHARE * totals[&thread] as f64
+            && stack != StackId::EMPTY
+            && builder.frames.frame(builder.stacks.frame(stack)).line > 0
+            && !builder.thread_mut(thread).is_main
+    });
+    for sample in samples.iter_mut().filter(|sample| counts.contains_key(&(sample.thread, sample.stack))) {
+        sample.state = State::Blocked;
+    }
+    if !counts.is_empty() {
+        builder
+            .capture
+            .note("A thread that never left one line is taken to be blocked: py-spy does not say.");
+    }
+}
+
+fn is_in_threading(stack: StackId, builder: &Builder) -> bool {
+    let leaf = builder.stacks.leaf_first(stack).next();
+    leaf.is_some_and(|leaf| builder.frames.location(leaf).file.ends_with("threading.py"))
+}
