@@ -12,9 +12,16 @@ const LEAST_SAMPLES: usize = 20;
 /// Calls a thread blocked if it stood at one line while the main thread worked.
 pub fn mark_sleepers(samples: &mut [Sample], builder: &mut Builder) {
     let (mut totals, mut counts) = (HashMap::<ThreadId, usize>::default(), HashMap::<_, usize>::default());
-    for sample in &*samples {
+    for sample in samples.iter().filter(|sample| sample.stack != StackId::EMPTY) {
         *totals.entry(sample.thread).or_default() += 1;
         *counts.entry((sample.thread, sample.stack)).or_default() += 1;
+    }
+    // Threads often come without names, but only the main one starts in a module's own code.
+    let roots = builder.stacks.fold(None, |root, frame| root.or(Some(frame)));
+    for &(thread, stack) in counts.keys() {
+        let root = roots[stack.index()].map(|root| builder.frames.location(root).name);
+        let is_main = root == Some("<module>");
+        builder.thread_mut(thread).is_main |= is_main;
     }
     let mut of_main = [0, 0];
     for (&(thread, stack), count) in &counts {
@@ -28,7 +35,6 @@ pub fn mark_sleepers(samples: &mut [Sample], builder: &mut Builder) {
         (LEAST_SAMPLES..=2 * working).contains(&count)
             && waiting < count / 2
             && count as f64 >= STEADY_SHARE * totals[&thread] as f64
-            && stack != StackId::EMPTY
             && builder.frames.frame(builder.stacks.frame(stack)).line > 0
             && !builder.thread_mut(thread).is_main
     });

@@ -114,9 +114,9 @@ fn faults_in_and_after_the_stacks_keep_their_positions() {
 #[test]
 fn a_py_spy_thread_that_stays_at_one_line_is_blocked_unless_the_main_one_waits_for_it() {
     let states = |main_file: &str| {
-        let frames = json!([{"name": "run", "file": main_file, "line": 3}, {"name": "beat", "file": "a.py", "line": 9}]);
+        let frames = json!([{"name": "<module>", "file": main_file, "line": 3}, {"name": "beat", "file": "a.py", "line": 9}]);
         let track = |name: &str, frame: u32| json!({"type": "sampled", "name": name, "unit": "none", "samples": vec![[frame]; 30], "weights": vec![1; 30]});
-        let tracks = json!([track("Thread 8 \"MainThread\"", 0), track("Thread 9 \"beat\"", 1)]);
+        let tracks = json!([track("Thread 8", 0), track("Thread 9", 1)]);
         let profile = read("py-spy@0.4.1", frames, tracks).unwrap();
         [0, 30].map(|row| profile.samples.get(row).state)
     };
