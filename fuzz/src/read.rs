@@ -3,7 +3,9 @@
 
 #![no_main]
 
-use libfuzzer_sys::fuzz_target;
+mod numbers;
+
+use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
 use stackfrac::{Profile, Query, Report, View, analyze, read_bytes};
 
 const VIEWS: [View; 8] = [
@@ -20,6 +22,18 @@ const VIEWS: [View; 8] = [
 fuzz_target!(|bytes: &[u8]| match read_bytes(bytes) {
     Ok(profile) => question(&profile, bytes.len()),
     Err(error) => assert!(error.to_string().contains('\n'), "no next step: {error}"),
+});
+
+fuzz_mutator!(|buffer: &mut [u8], length: usize, most: usize, seed: u32| {
+    let mut random = fastrand::Rng::with_seed(seed.into());
+    let changed = random.bool().then(|| numbers::with_one_extreme(&buffer[..length], &mut random)).flatten();
+    match changed.filter(|changed| changed.len() <= most) {
+        Some(changed) => {
+            buffer[..changed.len()].copy_from_slice(&changed);
+            changed.len()
+        }
+        None => fuzzer_mutate(buffer, length, most),
+    }
 });
 
 /// Asks for the default report, and then for one other that `choice` picks.

@@ -78,6 +78,11 @@ fn checked(profile: Profile) -> Result<Profile, Fault> {
             )));
         }
     }
+    let stated = profile.table.functions.iter().flat_map(|row| [row.inclusive.weight, row.self_weight]);
+    let mut stated = stated.chain(profile.table.calls.iter().map(|call| call.tally.weight));
+    if let Some(weight) = stated.find(|weight| !(0.0..=limits::WEIGHT).contains(weight)) {
+        return Err(Fault::new(format!("a function or call has the impossible total {weight}")));
+    }
     if total == 0.0 {
         return Err(Fault::new("it holds no samples"));
     }

@@ -187,3 +187,18 @@ fn capture(saved: Saved) -> Result<Capture, Fault> {
         ..Capture::default()
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FIXTURE: &[u8] = include_bytes!("../../tests/fixtures/saved/version-1.stackfrac");
+
+    #[test]
+    fn a_negative_total_is_refused() {
+        let text = json::read_text(&mut Input::open(Box::new(FIXTURE), None, None).unwrap()).unwrap();
+        let saved = Saved { function_totals: vec![(0, -6.0, 6, 6.0)], ..json::parse(&text).unwrap() };
+        let message = read_bytes(&serde_json::to_vec(&saved).unwrap()).unwrap_err().to_string();
+        assert!(message.contains("the impossible total -6"), "{message}");
+    }
+}
