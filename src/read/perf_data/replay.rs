@@ -2,6 +2,7 @@
 
 use super::builds::hexadecimal;
 use super::container::Container;
+use super::features::Fields;
 use super::names::{Names, Owner};
 use super::processes::{Code, Processes};
 use crate::native::{Mapping, Outcome, Registers, SavedStack, unwind};
@@ -229,10 +230,22 @@ fn parse<'a>(record: &RawEventRecord<'a>) -> Result<EventRecord<'a>, Fault> {
     let has_overlong_id = record.record_type == RecordType::MMAP2
         && record.misc & PERF_RECORD_MISC_MMAP_BUILD_ID != 0
         && record.data.as_slice().get(BUILD_ID_LENGTH_OFFSET).is_some_and(|&length| length > 20);
-    let parsed = (!has_overlong_id).then(|| record.parse().ok()).flatten();
+    let parsed = (!has_overlong_id && !has_overlong_chain(record)).then(|| record.parse().ok()).flatten();
     parsed.ok_or_else(|| {
         Fault::new("a record before this point is damaged").next_step("Copy or record it again.")
     })
+}
+
+/// The parser multiplies a call chain's length before it checks it, which can overflow.
+fn has_overlong_chain(record: &RawEventRecord) -> bool {
+    use SampleFormat as Field;
+    let fields = record.parse_info.sample_format;
+    let earlier = Field::IDENTIFIER | Field::IP | Field::TID | Field::TIME | Field::ADDR | Field::ID;
+    let earlier = fields & (earlier | Field::STREAM_ID | Field::CPU | Field::PERIOD);
+    let length = || Fields(record.data.as_slice().get(8 * earlier.bits().count_ones() as usize..)?).u64();
+    record.record_type == RecordType::SAMPLE
+        && fields.contains(Field::CALLCHAIN)
+        && length().is_some_and(|length| length > record.data.len() as u64)
 }
 
 fn registers(sample: &SampleRecord) -> Option<Registers> {

@@ -88,7 +88,9 @@ fn lengths_in_the_file_are_not_trusted() {
     huge_section[32..40].copy_from_slice(&bytes(&[1 << 50]));
     assert!(fault(&huge_section).contains("header is damaged"));
     assert!(fault(&piped(&[record(71, 0, &[1 << 50], "")])).contains("no samples"));
-    assert!(fault(&piped(&[record(9, 2, &[7, 1 << 50], "")])).contains("is damaged"));
+    for chain_length in [1 << 50, 1 << 61] {
+        assert!(fault(&piped(&[record(9, 2, &[7, chain_length], "")])).contains("is damaged"));
+    }
     assert!(
         fault(&piped(&[record(10, 1 << 14, &[7, 0, 0, 0, 255, 0, 0, 0], "/app")])).contains("is damaged")
     );
