@@ -218,4 +218,10 @@ mod tests {
         assert!(fault(format!("@[{KERNEL}]: 3\n@[{USER}")).contains("line 5: the last stack has no value"));
         assert!(fault(format!("@[{KERNEL}]: -3\n")).contains("line 4: \"-3\" is no count"));
     }
+
+    #[test]
+    fn counts_whose_sum_overflows_are_refused() {
+        let text = format!("@[\n    main+1\n]: {}\n", u64::MAX).repeat(2);
+        assert!(read_bytes(text.as_bytes()).unwrap_err().to_string().contains("more than 64 bits"));
+    }
 }

@@ -67,7 +67,7 @@ fn read_input(input: &mut Input) -> Result<Profile, Fault> {
 }
 
 fn checked(profile: Profile) -> Result<Profile, Fault> {
-    let mut total = 0.0;
+    let (mut total, mut count) = (0.0, 0_u64);
     for (index, sample) in profile.samples.iter().enumerate() {
         total += sample.weight;
         if !(sample.weight >= 0.0 && total <= limits::WEIGHT) {
@@ -77,6 +77,8 @@ fn checked(profile: Profile) -> Result<Profile, Fault> {
                 sample.weight
             )));
         }
+        let overflow = || Fault::new("its counts add up to more than 64 bits hold");
+        count = count.checked_add(sample.count).ok_or_else(overflow)?;
     }
     let stated = profile.table.functions.iter().flat_map(|row| [row.inclusive.weight, row.self_weight]);
     let mut stated = stated.chain(profile.table.calls.iter().map(|call| call.tally.weight));
