@@ -17,14 +17,14 @@ mod profile;
 
 mod stats;
 
-#[cfg(all(feature = "native", target_os = "linux"))]
+#[cfg(unwinder)]
 mod native;
 
 mod read;
 
 mod store;
 
-#[cfg(all(feature = "record", target_os = "linux"))]
+#[cfg(recorder)]
 mod record;
 
 mod select;

@@ -136,7 +136,7 @@ fn ctrl_c_restores_the_terminal_even_during_a_search() {
 
 #[test]
 #[ignore = "needs tmux"]
-#[cfg(all(feature = "record", target_os = "linux"))]
+#[cfg(unix)]
 fn a_signal_ends_it_with_the_terminal_restored() {
     for (signal, status) in [("TERM", 143), ("INT", 130)] {
         let window = Window::open("view samples.folded");
@@ -181,7 +181,7 @@ fn the_editor_gets_the_terminal_even_when_the_profile_came_through_a_pipe() {
     window.press("Enter", "q quit");
 
     // Interrupting the editor does not end the view.
-    if cfg!(all(feature = "record", target_os = "linux")) {
+    if cfg!(unix) {
         window.press("e", "editing\n\nediting");
         window.press("C-c", "The editor sh ended with");
     }

@@ -1,5 +1,5 @@
 //! `perf.data` as perf itself writes it, of a program that is built and recorded here.
-#![cfg(all(feature = "native", target_os = "linux"))]
+#![cfg(unwinder)]
 
 use serde_json::Value;
 use std::path::Path;

@@ -57,7 +57,7 @@ impl Signals {
     }
 }
 
-#[cfg(all(feature = "record", target_os = "linux"))]
+#[cfg(unix)]
 impl Signals {
     pub fn catch() -> io::Result<Self> {
         use signal_hook::{consts, flag};
@@ -86,7 +86,7 @@ impl Signals {
     }
 }
 
-#[cfg(not(all(feature = "record", target_os = "linux")))]
+#[cfg(not(unix))]
 impl Signals {
     pub fn catch() -> io::Result<Self> {
         Ok(Signals::default())

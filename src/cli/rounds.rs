@@ -33,7 +33,7 @@ pub fn of_this_project() -> Result<Rounds> {
 }
 
 /// Claims the next round of a name or, without one, of a command.
-#[cfg_attr(not(all(feature = "record", target_os = "linux")), allow(dead_code))]
+#[cfg_attr(not(recorder), allow(dead_code))]
 pub fn begin(name: Option<&str>, command: &[OsString]) -> Result<Round> {
     of_this_project()?.begin(&name.map_or_else(|| rounds::name_for(command), str::to_owned))
 }

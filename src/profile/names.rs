@@ -95,8 +95,11 @@ fn push_operator<'a>(rest: &'a str, parts: &mut Vec<&'a str>) {
     // Template arguments start at the first `<` that a name follows.
     let arguments = name.match_indices('<').find(|&(at, _)| name[at + 1..].starts_with(char::is_alphabetic));
     let name = arguments.map_or(name, |(at, _)| name[..at].trim_end());
-    if parts.last() != Some(&CLOSURE) {
-        parts.push(name);
+    match parts.last() {
+        Some(&CLOSURE) => {}
+        // Debug information gives a lambda's call no class.
+        None if name == call => parts.push(CLOSURE),
+        _ => parts.push(name),
     }
 }
 

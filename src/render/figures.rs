@@ -33,19 +33,11 @@ pub fn duration(seconds: f64) -> String {
 
 /// Seconds since 1970 as `2027-01-02 16:45 UTC`.
 pub fn date(seconds: u64) -> String {
-    // Counted in eras of 400 years from 1 March of the year 0, so that leap days come last.
-    let (days, minutes) = (seconds / 86_400 + 719_468, seconds % 86_400 / 60);
-    let (era, day_of_era) = (days / 146_097, days % 146_097);
-    let year = (day_of_era - day_of_era / 1460 + day_of_era / 36_524 - day_of_era / 146_096) / 365;
-    let day_of_year = day_of_era - (365 * year + year / 4 - year / 100);
-    let month = (5 * day_of_year + 2) / 153;
-    let (day, month) = (day_of_year - (153 * month + 2) / 5 + 1, (month + 2) % 12 + 1);
-    format!(
-        "{}-{month:02}-{day:02} {:02}:{:02} UTC",
-        era * 400 + year + u64::from(month <= 2),
-        minutes / 60,
-        minutes % 60
-    )
+    /// The last moment that has a four-digit year.
+    const LATEST: u64 = 253_402_300_799;
+    let time = std::time::UNIX_EPOCH + std::time::Duration::from_secs(seconds.min(LATEST));
+    let stamp = humantime::format_rfc3339_seconds(time).to_string();
+    format!("{} {} UTC", &stamp[..10], &stamp[11..16])
 }
 
 /// A fraction in percent, without the sign. It reads 0 or 100 only if it is.

@@ -32,6 +32,8 @@ pub struct Roles {
     /// Whether the input is one nameless thread with one entry, which then is the main thread.
     is_one_thread: bool,
     background: HashSet<(Group, StackId)>,
+    /// For each thread, a number for its process if that runs any own code.
+    programs: Vec<Option<usize>>,
 }
 
 impl Roles {
@@ -48,6 +50,12 @@ impl Roles {
             *start =
                 Root { entry: start.entry.or(root.entry), holds_main: start.holds_main || root.holds_main };
         }
+        let with_own_code =
+            profile.threads.iter().zip(&starts).enumerate().filter(|(_, (_, start))| start.entry.is_some());
+        let with_own_code: HashMap<_, _> =
+            with_own_code.map(|(index, (thread, _))| (&thread.process, index)).collect();
+        let programs =
+            profile.threads.iter().map(|thread| with_own_code.get(&thread.process).copied()).collect();
         let any_marked = profile.threads.iter().any(is_marked_main);
         let mut names = HashMap::default();
         let group = |(thread, start): (&Thread, Root)| {
@@ -58,13 +66,18 @@ impl Roles {
         };
         let groups = profile.threads.iter().zip(starts).map(group).collect();
         let is_one_thread = is_one_thread(profile, samples.clone());
-        let mut roles = Roles { roots, groups, is_one_thread, background: HashSet::default() };
+        let mut roles = Roles { roots, groups, is_one_thread, background: HashSet::default(), programs };
         roles.background = roles.find_background(activities, samples, profile.samples.has_pauses());
         roles
     }
 
     pub fn is_main(&self, sample: Sample) -> bool {
         self.group(sample).is_main
+    }
+
+    /// A number for the sample's process, unless that is a shell or a tool without own code.
+    pub fn program(&self, sample: Sample) -> Option<usize> {
+        self.programs[sample.thread.index()]
     }
 
     /// Whether this sample is a background group's usual wait. Whatever else it does still counts.
@@ -108,13 +121,16 @@ impl Roles {
             steady().any(|(&(group, _), &(_, activity))| wanted(group, activity))
         };
 
-        // If every group only waits, one of the waits is what the program takes its time for. A child
-        // process that is itself in the profile speaks for itself.
+        // If every group only waits, one of the waits is what the program takes its time for.
         let main_is_blocked = any(&|group, activity| group.is_main && activity.is_blocked_outside());
         let main_is_idle = any(&|group, activity| group.is_main && activity == Activity::WaitingForWork);
         let some_in_io = any(&|_, activity| activity == Activity::Blocked);
         let counts = |group: Group, activity: Activity| match activity {
-            _ if !has_pauses && group.is_main => true,
+            _ if group.is_main
+                && (!has_pauses || activity == Activity::WaitingForChild && group.entry.is_some()) =>
+            {
+                true
+            }
             _ if !all_wait || !is_program(&group) => false,
             _ if main_is_blocked => group.is_main,
             // Beside workers in I/O, or in a server with nothing to do, a sleeper is a heartbeat.

@@ -127,18 +127,31 @@ impl Scale<'_> {
     fn pick_workers(&self, entries: &mut [Entry], roles: &Roles, idle_goes_to_main: bool) {
         let process = |entry: &Entry| &self.profile.threads[entry.sample.thread.index()].process;
         let has_children = entries.iter().any(|entry| process(entry) != process(&entries[0]));
-        // Waiting for a child that is itself in the pause is waiting for a thread.
-        let defers = |entry: &Entry| has_children && entry.activity == Activity::WaitingForChild;
+        let program = |entry: &Entry| roles.program(entry.sample);
+        let one = entries.iter().find_map(program);
+        let has_programs = entries.iter().filter_map(program).any(|other| Some(other) != one);
+        // Waiting for a child whose own code is in the pause is waiting for a thread.
+        let defers = |entry: &Entry| {
+            entry.activity == Activity::WaitingForChild
+                && if program(entry).is_some() { has_programs } else { has_children }
+        };
         for entry in entries.iter_mut() {
             let is_blocked =
                 entry.activity.is_blocked_outside() && !defers(entry) && !roles.is_background(entry.sample);
             entry.counts = entry.activity == Activity::Running || is_blocked;
         }
+        // The time of a tool that the program waits for belongs to the line that waits.
+        if entries
+            .iter()
+            .any(|entry| entry.counts && entry.activity.is_blocked_outside() && program(entry).is_some())
+        {
+            entries.iter_mut().for_each(|entry| entry.counts &= program(entry).is_some());
+        }
         if idle_goes_to_main && !entries.iter().any(|entry| entry.counts) {
             let mains = entries
                 .iter_mut()
                 .filter(|entry| roles.is_main(entry.sample) && entry.activity != Activity::Observing);
-            if let Some(main) = mains.max_by_key(|entry| !defers(entry)) {
+            if let Some(main) = mains.max_by_key(|entry| (program(entry).is_some(), !defers(entry))) {
                 main.counts = true;
             }
         }
@@ -210,10 +223,10 @@ impl Ledger {
             if counts {
                 self.count(sample, activity, Tally { weight: tally.weight * scale, ..tally });
             } else {
-                let reason = if activity.is_blocked_outside() {
-                    "blocked in the background"
-                } else {
-                    activity.label()
+                let reason = match activity {
+                    Activity::Running => "in tools that the program waits for",
+                    Activity::Asleep | Activity::Blocked => "blocked in the background",
+                    _ => activity.label(),
                 };
                 *self.aside.entry(reason).or_default() += tally;
             }

@@ -37,7 +37,7 @@ pub fn pauses(
         "period": 0.01, "whole_run": whole_run, "notes": [], "marks": [[0.5, "loaded"]],
         "functions": frames.iter().map(|&frame| json!([parts(frame).0, "", parts(frame).1, 0])).collect::<Vec<_>>(),
         "frames": frames.iter().enumerate().map(|(n, &frame)| json!([n, parts(frame).1, parts(frame).2])).collect::<Vec<_>>(),
-        "threads": names.iter().map(|name| json!([name, name, "", *name == "main"])).collect::<Vec<_>>(),
+        "threads": names.iter().map(|name| json!([name, name, if name.starts_with("child") { "2" } else { "1" }, name.ends_with("main")])).collect::<Vec<_>>(),
         "stacks": nodes, "pauses": starts, "samples": samples, "function_totals": [], "call_totals": [], "source_lines": [],
     });
     format!("{{\"stackfrac_profile\":1,{}", &rest.to_string()[1..])
@@ -101,6 +101,15 @@ fn a_main_thread_that_waits_on_a_child_process_is_the_cost() {
     let main = |pause: usize| if pause < 97 { "main:1 convert:20 waitpid" } else { "main:2" };
     let report = report(&pauses(100, false, |pause| vec![("main", main(pause)), HEARTBEAT]));
     assert_near(share_of(&report, 20), 0.97, 1e-9);
+}
+
+#[test]
+fn a_child_in_the_profile_speaks_for_itself_only_if_it_runs_own_code() {
+    let with_child = |child| {
+        report(&pauses(100, true, |_| vec![("main", "main:1 convert:20 waitpid"), ("child main", child)]))
+    };
+    assert_eq!(share_of(&with_child("_start deflate"), 20), 1.0);
+    assert_eq!(share_of(&with_child("main:3 work:30"), 30), 1.0);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 //!
 //! The tests assert only what holds on a busy machine too: shares are compared with the program's own
 //! measurement, and they wait for events and not for a time.
-#![cfg(all(feature = "record", target_os = "linux"))]
+#![cfg(recorder)]
 
 mod configurations;
 mod control;

@@ -1,9 +1,9 @@
 //! `stackfrac record`: its options, which are the same on every system.
 
 mod configuration;
-#[cfg(all(feature = "record", target_os = "linux"))]
+#[cfg(recorder)]
 mod manual;
-#[cfg(all(feature = "record", target_os = "linux"))]
+#[cfg(recorder)]
 mod runs;
 
 use super::report::ReportArgs;
@@ -29,7 +29,7 @@ The exit status is the command's, or 2 if stackfrac failed.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, args_override_self = true)]
-#[cfg_attr(not(all(feature = "record", target_os = "linux")), allow(dead_code))]
+#[cfg_attr(not(recorder), allow(dead_code))]
 pub struct RecordArgs {
     /// A configuration in stackfrac.toml
     #[arg(conflicts_with = "command")]
@@ -117,10 +117,10 @@ pub fn run(args: RecordArgs) -> anyhow::Result<ExitCode> {
     }
 }
 
-#[cfg(all(feature = "record", target_os = "linux"))]
+#[cfg(recorder)]
 use runs::record;
 
-#[cfg(not(all(feature = "record", target_os = "linux")))]
+#[cfg(not(recorder))]
 fn record(_: &RecordArgs, _: &Configuration) -> anyhow::Result<ExitCode> {
     let instead = match std::env::consts::OS {
         "linux" => {
