@@ -64,7 +64,8 @@ def has_true_counts(stackfrac: str, profile: Path) -> bool:
 
 def against_peers(stackfrac: str, folder: Path, runs: int) -> bool:
     # Run directly, pprof does not pay for the start of `go tool`.
-    pprof = subprocess.check_output(["go", "tool", "-n", "pprof"], text=True).strip()
+    without_cgo = {**os.environ, "CGO_ENABLED": "0"}
+    pprof = subprocess.check_output(["go", "tool", "-n", "pprof"], text=True, env=without_cgo).strip()
     print("| Input | stackfrac | Peer | Peer's cost | Speed | Target | Memory | Counts |")
     print("| --- | --- | --- | --- | --- | --- | --- | --- |")
     all_met = True

@@ -1,5 +1,5 @@
 //! `stackfrac record` on Java programs, with the JDK on the `PATH`.
-#![cfg(all(feature = "record", target_os = "linux"))]
+#![cfg(recorder)]
 
 #[allow(dead_code, reason = "other tests use the rest")]
 #[path = "record/sandbox.rs"]

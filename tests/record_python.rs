@@ -1,6 +1,6 @@
 //! `stackfrac record` on Python programs. Shares are compared with the program's own measurement, so that
 //! they hold on a busy machine too.
-#![cfg(all(feature = "record", target_os = "linux"))]
+#![cfg(recorder)]
 
 #[allow(dead_code)]
 #[path = "record/sandbox.rs"]

@@ -67,7 +67,7 @@ pub fn butterfly(counts: &Counts, target: &Target, most: usize, most_deeper: usi
         ),
         callees: grow(
             counts,
-            &UntilFocus(Callees(counts), counts, target),
+            &UntilFocus(Callees(counts, Some(target)), counts, target),
             occurrences.into_iter().map(Place::at).collect(),
             most,
             most_deeper,
@@ -232,7 +232,8 @@ impl Walk for Callers<'_> {
 }
 
 /// Inwards, to the next own statements, keeping one level of a library to say what was called.
-pub struct Callees<'a>(pub &'a Counts<'a>);
+/// A library function in focus is opened like an own one.
+pub struct Callees<'a>(pub &'a Counts<'a>, pub Option<&'a Target>);
 
 impl Walk for Callees<'_> {
     const NEXT: fn(Vec<Branch>) -> Next = Next::Callees;
@@ -244,7 +245,9 @@ impl Walk for Callees<'_> {
             let Some(frame) = tree.frame(cursor) else { continue };
             let function = Subject::Function(counts.profile.frames.frame(frame).function);
             let has_line = |site: crate::select::SiteId| tree.sites[site.index()].callee.is_none();
-            if counts.own.has(frame) || from.is_none() && counts.own_site(cursor).is_none() {
+            let is_focus =
+                counts.own_site(cursor).is_none() || self.1.is_some_and(|focus| focus.enters(tree, cursor));
+            if counts.own.has(frame) || from.is_none() && is_focus {
                 let child = |node| Some((Subject::Site(tree.site(node)?), Place::at(node)));
                 steps.extend(tree.children(cursor).filter_map(child));
             } else if from != Some(function)

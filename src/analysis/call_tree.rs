@@ -29,7 +29,7 @@ struct Folded<'a> {
 
 impl<'a> Folded<'a> {
     fn new(counts: &'a Counts<'a>) -> Self {
-        Folded { callees: Callees(counts), groups: recursion_groups(counts) }
+        Folded { callees: Callees(counts, None), groups: recursion_groups(counts) }
     }
 
     fn group(&self, subject: Subject) -> Option<usize> {

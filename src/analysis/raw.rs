@@ -11,7 +11,7 @@ pub fn threads(counts: &Counts, rows: Rows) -> Vec<ThreadRow> {
     struct Seen {
         all: Tally,
         activities: BTreeMap<Activity, f64>,
-        stacks: HashMap<StackId, u64>,
+        stacks: HashMap<StackId, f64>,
     }
     let profile = counts.profile;
     let mut threads = vec![Seen::default(); profile.threads.len()];
@@ -20,7 +20,7 @@ pub fn threads(counts: &Counts, rows: Rows) -> Vec<ThreadRow> {
         let seen = &mut threads[sample.thread.index()];
         seen.all += Tally { weight: sample.weight, count: sample.count };
         *seen.activities.entry(activity).or_default() += sample.weight;
-        *seen.stacks.entry(sample.stack).or_default() += sample.count;
+        *seen.stacks.entry(sample.stack).or_default() += sample.weight;
     }
     let mut order: Vec<_> = (0..threads.len()).filter(|&index| threads[index].all.weight > 0.0).collect();
     order.retain(|&index| {
@@ -34,7 +34,7 @@ pub fn threads(counts: &Counts, rows: Rows) -> Vec<ThreadRow> {
         activities.sort_by(|a, b| b.1.total_cmp(&a.1));
         let usual = stacks
             .iter()
-            .max_by_key(|&(&stack, &count)| (count, stack))
+            .max_by_key(|&(&stack, weight)| (weight.to_bits(), stack))
             .map(|(&stack, _)| profile.stacks.leaf_first(stack));
         let usual = usual
             .and_then(|mut frames| frames.clone().find(|&frame| counts.own.has(frame)).or(frames.next()));

@@ -7,6 +7,8 @@ use crate::select::{Fate, NodeId, ROOT, time_span};
 /// Smaller gaps in a profile are not worth a line.
 const WORTH_A_NOTE: f64 = 0.05;
 
+const MOST_EVENTS_NAMED: usize = 8;
+
 pub fn summary(counts: &Counts) -> Summary {
     let (profile, capture) = (counts.profile, &counts.profile.capture);
     let mut seen = vec![false; profile.threads.len()];
@@ -62,7 +64,9 @@ fn notes(counts: &Counts) -> Vec<String> {
         capture.uncounted.iter().map(|reason| format!("No intervals: {}.", reason.trim_end_matches('.'))),
     );
     if !capture.other_events.is_empty() {
-        notes.push(format!("Not counted: {}. Choose one with --event.", capture.other_events.join(", ")));
+        let (named, more) = capture.other_events.split_at(capture.other_events.len().min(MOST_EVENTS_NAMED));
+        let more = if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };
+        notes.push(format!("Not counted: {}{more}. Choose one with --event.", named.join(", ")));
     }
     if counts.own.is_missing {
         notes.push(

@@ -107,7 +107,8 @@ pub fn history(args: &HistoryArgs) -> Result<ExitCode> {
     if let Some(path) = &args.output.html {
         output::page(path, &[], |out| render::html::history(out, &history))?;
     }
-    match args.output {
+    match &args.output {
+        OutputArgs { html: Some(path), .. } if path == "-" => {}
         OutputArgs { json: true, .. } => output::json(&history)?,
         OutputArgs { markdown: true, .. } => output::text(&render::markdown::history(&history))?,
         _ => {

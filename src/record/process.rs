@@ -206,6 +206,17 @@ pub fn status_field(pid: Pid, name: &str) -> Option<String> {
     status.lines().find_map(|line| Some(line.strip_prefix(name)?.strip_prefix(':')?.trim().to_owned()))
 }
 
+/// The id by which a process or thread knows itself, which differs inside a container.
+pub fn inner_id(id: Pid) -> Pid {
+    let innermost = status_field(id, "NSpid").and_then(|ids| ids.split_whitespace().last()?.parse().ok());
+    innermost.map_or(id, Pid::from_raw)
+}
+
+pub fn threads_named(process: &Process, wanted: &str) -> Vec<Pid> {
+    let threads = process.threads().unwrap_or_default().into_iter();
+    threads.filter(|&thread| status_field(thread, "Name").is_some_and(|name| name == wanted)).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

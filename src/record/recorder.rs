@@ -11,7 +11,7 @@ use std::fmt::Display;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 /// The writer, which the thread that names addresses uses too.
 #[derive(Clone)]
@@ -41,7 +41,7 @@ pub struct Recorder {
     pub(super) stretch: u32,
     pub(super) warnings: Vec<String>,
     notes: Vec<String>,
-    start: (Instant, SystemTime),
+    start: Instant,
     frames: Frames,
     /// The place of each of `frames`.
     places: Vec<Place>,
@@ -65,7 +65,7 @@ impl Recorder {
             has_samples: false,
             warnings: Vec::new(),
             notes: Vec::new(),
-            start: (Instant::now(), SystemTime::now()),
+            start: Instant::now(),
             frames: Frames::default(),
             places: Vec::new(),
             moment: Duration::ZERO,
@@ -74,18 +74,13 @@ impl Recorder {
     }
 
     pub fn now(&self) -> Duration {
-        self.start.0.elapsed()
+        self.start.elapsed()
     }
 
     /// The time of the pause being taken. A late pause also stands in for those that fell due meanwhile,
     /// so a span for this pause alone runs from here to the next pause's `moment`.
     pub fn moment(&self) -> Duration {
         self.moment
-    }
-
-    /// A time of day as a time in this recording.
-    pub fn time_of(&self, time: SystemTime) -> Duration {
-        time.duration_since(self.start.1).unwrap_or_default()
     }
 
     /// Announces a thread; keep the result. `id` must be unique over all processes, as the system's are.

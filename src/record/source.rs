@@ -56,10 +56,4 @@ impl Launch<'_> {
         let set = self.command.get_envs().find(|(key, _)| *key == name);
         set.map_or_else(|| std::env::var_os(name), |(_, value)| value.map(OsStr::to_owned))
     }
-
-    /// Adds to a variable that holds options with spaces between them.
-    pub fn append(&mut self, name: &str, option: impl AsRef<OsStr>) {
-        let parts: Vec<_> = self.variable(name).into_iter().chain([option.as_ref().to_owned()]).collect();
-        self.command.env(name, parts.join(OsStr::new(" ")));
-    }
 }

@@ -57,10 +57,14 @@ pub fn percent(fraction: f64) -> String {
 
 /// `(41–50%)`, or nothing.
 pub fn interval(share: &Share) -> String {
-    share
-        .interval
-        .map(|[low, high]| format!("({}–{})", percent_digits(low), percent(high)))
-        .unwrap_or_default()
+    let text = |[low, high]: [f64; 2]| {
+        // A narrow interval needs more digits to show that it has two ends.
+        let finer = |decimals: usize| [low, high].map(|end| format!("{:.decimals$}", end * 100.0));
+        let mut spellings = std::iter::once([low, high].map(percent_digits)).chain((1..=4).map(finer));
+        let [low, high] = spellings.find(|[low, high]| low != high).unwrap_or_else(|| finer(4));
+        format!("({low}–{high}%)")
+    };
+    share.interval.map(text).unwrap_or_default()
 }
 
 /// A ratio, without the sign.
@@ -76,7 +80,11 @@ pub fn ratio(value: f64) -> String {
 pub fn speedup(value: Option<f64>, interval: Option<[Option<f64>; 2]>) -> String {
     match (value, interval) {
         (Some(value), Some([Some(low), Some(high)])) => {
-            let decimals = if value < 1.495 || high - low < 0.15 { 2 } else { 1 };
+            let decimals = match high - low {
+                width if width < 0.01 => 3,
+                width if width < 0.15 || value < 1.495 => 2,
+                _ => 1,
+            };
             let digits = |ratio: f64| {
                 if ratio < 9.95 { format!("{ratio:.decimals$}") } else { grouped(ratio.round() as u64) }
             };

@@ -39,7 +39,7 @@ pub static RUNTIME_MODULES: Words = Words::new(
     libc libm libdl librt libpthread libgcc_s libstdc++ libc++ libc++abi ld linux vmlinux kernel kallsyms
     libz libssl libcrypto libgomp libjemalloc libtcmalloc libasan libunwind libglib libjvm libjava libjli
     libnio libnet libzip libasyncprofiler libart libcoreclr libclrjit libhostfxr libhostpolicy libsystem
-    libpython3 python python3 libruby ruby node libnode java dotnet bash dash sh ntdll ntoskrnl kernel32
+    libpython3 python python3 libruby ruby node libnode libuv java dotnet bash dash sh ntdll ntoskrnl kernel32
     kernelbase user32 win32u win32k gdi32 advapi32 ws2_32 mswsock combase ole32 rpcrt4 hal ntfs fltmgr wow64
     wow64cpu ucrtbase ucrtbased msvcrt msvcr90 msvcr100 msvcr110 msvcr120 msvcr120d msvcp120 msvcp120d
     msvcp140 msvcp140d vcruntime140 vcruntime140d d3d11 d3d12 dxgi opengl32 clr clrjit coreclr hostfxr

@@ -92,7 +92,7 @@ fn path_origin(path: &str) -> Option<Origin> {
     let first_folder = path.split(['/', '\\']).next().unwrap_or(path);
     let is_glibc = matches!(first_folder, "." | "..")
         && path.split('/').nth(1).is_some_and(|folder| GLIBC_FOLDERS.has(folder));
-    let import_name = path.ends_with(".py").then(|| first_folder.trim_end_matches(".py")).unwrap_or_default();
+    let import_name = if path.ends_with(".py") { first_folder.trim_end_matches(".py") } else { "" };
     let is_rust_library = first_folder == "library" && path.ends_with(".rs");
     let is_script = [".py", ".js", ".mjs", ".cjs", ".ts", ".rb"].iter().any(|ending| path.ends_with(ending));
     library_path(&normal_path(path)).or(match () {

@@ -87,6 +87,7 @@ static WAITS: [(Activity, Words); 5] = [
         mach_msg2_trap workq_kernreturn NtWaitForWorkViaWorkerFactory ZwWaitForWorkViaWorkerFactory
         NtRemoveIoCompletion NtRemoveIoCompletionEx GetQueuedCompletionStatus GetQueuedCompletionStatusEx
         NtUserGetMessage NtUserWaitMessage NtUserMsgWaitForMultipleObjectsEx GetMessageW
+        VirtualThread.takeVirtualThreadListToUnblock
         ThreadPoolExecutor.getTask ForkJoinPool.awaitWork Reference.waitForReferencePendingList ReferenceQueue.remove
         EPoll.wait EPollArrayWrapper.epollWait KQueue.poll KQueueArrayWrapper.kevent0 WEPoll.wait Native.epollWait
         Native.epollWait0 Net.accept Net.poll NioSocketImpl.accept PlainSocketImpl.socketAccept

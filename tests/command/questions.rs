@@ -39,6 +39,13 @@ fn a_dottrace_report_has_a_butterfly_of_callers_and_callees() {
 }
 
 #[test]
+fn a_library_function_in_focus_shows_its_own_statements_and_not_itself() {
+    let profile = "main (/app/a.c:1);qsort (/usr/lib/sort.c:7);memcpy 5\n";
+    let focus = ask(profile, |query| query.focus = Some("qsort".into())).focus.unwrap();
+    assert_eq!((focus.callees[0].site.line, focus.callees[0].recursive), (Some(7), false));
+}
+
+#[test]
 fn focus_filter_and_top_never_change_the_total() {
     for options in ["--focus hash", "--filter hash", "--top 1", "--what-if hash"] {
         assert_eq!(shop().json(&format!("p {options}"))["total"], 100, "{options}");

@@ -7,13 +7,12 @@ mod naming;
 mod session;
 mod unwind;
 
-use super::jvm::{inner_id, threads_named};
 use crate::native::{AddressSpace, Cursor, Memory, Outcome, Step};
 use crate::profile::StackId;
 use crate::read::nettrace::code::CodeMap;
 use crate::read::nettrace::modules::list_pdbs;
 use crate::read::nettrace::pdb::Search;
-use crate::record::process::Fate;
+use crate::record::process::{Fate, inner_id, threads_named};
 use crate::record::{
     GeneratedCode, Launch, Native, Process, RawStack, Recorder, Runtime, Source, ThreadNumber, Walk,
 };

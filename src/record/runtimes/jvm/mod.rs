@@ -14,7 +14,7 @@ mod walk;
 
 use crate::native::{AddressSpace, Cursor, Memory, Outcome, Step, unwind_with};
 use crate::profile::{Location, StackId, State};
-use crate::record::process::status_field;
+use crate::record::process::{inner_id, threads_named};
 use crate::record::{
     GeneratedCode, Native, Place, Process, RawStack, Recorder, Runtime, Source, ThreadNumber, Walk,
 };
@@ -200,15 +200,4 @@ impl GeneratedCode for JavaStacks {
         };
         (raw.thread, stack)
     }
-}
-
-/// The id by which a process or thread knows itself, which differs inside a container.
-pub fn inner_id(id: Pid) -> Pid {
-    let innermost = status_field(id, "NSpid").and_then(|ids| ids.split_whitespace().last()?.parse().ok());
-    innermost.map_or(id, Pid::from_raw)
-}
-
-pub fn threads_named(process: &Process, wanted: &str) -> Vec<Pid> {
-    let threads = process.threads().unwrap_or_default().into_iter();
-    threads.filter(|&thread| status_field(thread, "Name").is_some_and(|name| name == wanted)).collect()
 }

@@ -6,9 +6,9 @@
 mod interpreter;
 mod system_call;
 
-use super::jvm::inner_id;
 use crate::native::{AddressSpace, Cursor, Memory, Outcome};
 use crate::profile::{CUT_OFF, Location, StackId, State};
+use crate::record::process::inner_id;
 use crate::record::{GeneratedCode, Native, Process, Recorder, Runtime, Source, ThreadNumber, Walk};
 use anyhow::{Result, bail};
 use foldhash::{HashMap, HashSet};
