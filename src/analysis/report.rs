@@ -71,7 +71,7 @@ pub struct Summary {
     pub gain: Gain,
     /// Where the own code is.
     pub own_code: Option<String>,
-    /// Whether any site has a line.
+    /// Whether any own site has a line.
     pub has_lines: bool,
     /// Whether the input has call stacks, and not only totals.
     pub has_stacks: bool,

@@ -82,15 +82,15 @@ fn sites_at(counts: &Counts, text: &str, file: &str, line: u32) -> Result<Vec<Su
         }
         found => found.line > 0 && pattern::is_same_file(found.file, file),
     };
-    let mut in_file: Vec<_> = counts.tree.site_ids().filter(is_in_file).collect();
-    let found: Vec<_> = in_file
-        .iter()
-        .filter(|&&site| location(site).line == line)
-        .map(|&site| Subject::Site(site))
-        .collect();
+    let at_line = counts
+        .tree
+        .site_ids()
+        .filter(|site| counts.profile.frames.frame(counts.tree.sites[site.index()].frame).line == line);
+    let found: Vec<_> = at_line.filter(is_in_file).map(Subject::Site).collect();
     if !found.is_empty() {
         return Ok(found);
     }
+    let mut in_file: Vec<_> = counts.tree.site_ids().filter(is_in_file).collect();
     in_file.sort_by_key(|&site| location(site).line.abs_diff(line));
     let near = in_file.iter().take(5).map(|&site| format!("{file}:{}", location(site).line)).collect();
     Err(QueryError::NoMatch { pattern: text.to_owned(), near })

@@ -175,11 +175,14 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub struct Spellings<T> {
     texts: IndexSet<Box<[u8]>, RandomState>,
     meanings: Vec<Option<T>>,
+    /// The text that last came after each. Most frames are followed by the same one every time.
+    followers: Vec<u32>,
+    last: usize,
 }
 
 impl<T> Default for Spellings<T> {
     fn default() -> Self {
-        Spellings { texts: IndexSet::default(), meanings: Vec::new() }
+        Spellings { texts: IndexSet::default(), meanings: Vec::new(), followers: Vec::new(), last: 0 }
     }
 }
 
@@ -187,11 +190,16 @@ impl<T: Copy> Spellings<T> {
     /// This worker's number for a text. For use while scanning.
     #[inline]
     pub fn number(&mut self, text: &[u8]) -> u32 {
-        let known = self.texts.get_index_of(text);
-        known.unwrap_or_else(|| {
+        let guess = self.followers.get(self.last).map(|&follower| follower as usize);
+        let known =
+            guess.filter(|&guess| *self.texts[guess] == *text).or_else(|| self.texts.get_index_of(text));
+        let number = known.unwrap_or_else(|| {
             self.meanings.push(None);
+            self.followers.push(0);
             self.texts.insert_full(text.into()).0
-        }) as u32
+        });
+        self.followers[std::mem::replace(&mut self.last, number)] = number as u32;
+        number as u32
     }
 
     /// What a numbered text means, parsed on first use. For use while committing.

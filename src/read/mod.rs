@@ -7,7 +7,7 @@ mod events;
 mod files;
 mod formats;
 mod input;
-mod json;
+pub(crate) mod json;
 mod labels;
 mod limits;
 pub(crate) mod symbols;

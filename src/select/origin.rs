@@ -131,8 +131,9 @@ fn module_origin(module: &str) -> Option<Origin> {
 fn is_go_standard_library(location: Location) -> bool {
     let Some((package, _)) = location.name.split_once('.') else { return false };
     let is_standard = || GO_PACKAGES.has(package.split('/').next().unwrap_or(package));
-    match location.file.rsplit_once('/') {
-        Some((folder, file)) if file.ends_with(".go") || file.ends_with(".s") => {
+    let is_go = location.file.ends_with(".go") || location.file.ends_with(".s");
+    match is_go.then(|| location.file.rsplit_once('/')).flatten() {
+        Some((folder, _)) => {
             is_standard()
                 && (folder.ends_with(&format!("src/{package}"))
                     || folder == package

@@ -27,6 +27,14 @@ fn a_call_whose_cost_spreads_thin_is_one_fix() {
 }
 
 #[test]
+fn the_lines_of_a_leaf_function_are_one_job_unless_one_does_avoidable_work() {
+    let with_main_line =
+        |line: &str| leads(&[line, "main:1 run:5 search:21 | 20", "main:1 run:6 draw:30 | 45"]);
+    assert_eq!(with_main_line("main:1 run:5 search:20 | 35"), [(5, 55.0), (30, 45.0)]);
+    assert_eq!(with_main_line("main:1 run:5 search:20 regcomp | 35"), [(30, 45.0), (20, 35.0), (21, 20.0)]);
+}
+
+#[test]
 fn the_whole_program_spread_thin_is_no_fix_and_nothing_stands_out() {
     let lines: Vec<_> =
         (0..25).map(|n| format!("main:1 run:{} step{n}:{} | {}", 10 + n, 50 + n, 20 + n % 2)).collect();

@@ -110,6 +110,12 @@ pub fn describe(counts: &Counts, nodes: &[NodeId]) -> Option<String> {
     }
 }
 
+/// Whether most of the time below `nodes` is a wait, or work of a kind that has a name.
+pub fn is_named(counts: &Counts, nodes: &[NodeId]) -> bool {
+    let total = counts.union(nodes.iter().copied()).weight;
+    main_wait(counts, nodes).is_some() || kinds(counts, nodes).majority(total).is_some()
+}
+
 /// What most of the samples below `nodes` wait for, if most of them wait.
 pub fn main_wait(counts: &Counts, nodes: &[NodeId]) -> Option<Activity> {
     let (tree, waits, mut votes) = (&*counts.tree, &counts.weights.waits, Votes::default());

@@ -32,7 +32,9 @@ pub fn chain(counts: &Counts, outline: &Outline, anchor: CallId) -> Chain {
     let position = meeting.or_else(innermost).unwrap_or(0);
     let lead = members[position];
 
-    let below = &members[position + 1..];
+    let hot_lines =
+        calls[anchor].parts.iter().filter(|_| calls[anchor].calls_a_leaf()).map(|&(line, _)| line);
+    let below = &if lead == anchor { hot_lines.take(2).collect() } else { members[position + 1..].to_vec() };
     let mut callees = below
         .first()
         .into_iter()
@@ -47,7 +49,7 @@ pub fn chain(counts: &Counts, outline: &Outline, anchor: CallId) -> Chain {
     let mut callers =
         callers.filter(|call| !below.contains(call) && *call != lead).map(|call| (call, Role::Caller));
     let mut others: Vec<_> = callees.next().into_iter().collect();
-    if meeting.is_some() {
+    if meeting.is_some() || lead == anchor {
         others.extend(callees.next());
     }
     others.extend(callers.by_ref().chain(callees));

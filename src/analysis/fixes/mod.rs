@@ -26,7 +26,7 @@ const MOST_SIBLINGS_SHOWN: usize = 3;
 /// The fixes below a region, best first, and the sites that each one's figures count.
 pub fn fixes<'a>(counts: &'a Counts, region: &'a Region) -> impl Iterator<Item = (Fix, Vec<SiteId>)> + 'a {
     let outline = Outline::new(counts, region);
-    let mut ranking = rank::Ranking::new(counts, &outline);
+    let mut ranking = rank::Ranking::new(counts, &outline, region);
     let mut fixed: Vec<NodeId> = Vec::new();
     std::iter::from_fn(move || {
         let (chain, lines, sites, nodes) = loop {

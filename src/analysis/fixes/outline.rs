@@ -21,13 +21,24 @@ pub struct Call {
     pub tally: Tally,
     /// The weight in which it is the innermost own code: its own work, and its calls of libraries.
     pub own_work: f64,
+    /// The weight in which a line of the function that it calls is the innermost own code.
+    pub callee_work: f64,
     /// The weight that it gets from each own line that calls it, if any does.
     pub callers: HashMap<Option<SiteId>, f64>,
     /// The most of its samples that any one call below it holds.
     pub largest_part: Tally,
+    /// The calls below it that hold a good part of its samples, largest first.
+    pub parts: Vec<(CallId, f64)>,
     /// The calls above it in nearly all of its samples, with the weight that they share.
     pub above: Vec<(CallId, f64)>,
     nodes: Vec<usize>,
+}
+
+impl Call {
+    /// Whether its time stays in the lines of the function that it calls, and their libraries.
+    pub fn calls_a_leaf(&self) -> bool {
+        self.callee_work > self.own_work && self.callee_work + self.own_work >= NEARLY_ALL * self.tally.weight
+    }
 }
 
 pub struct Node {
@@ -109,10 +120,15 @@ impl Outline {
                 }
                 path.push(Open { end, site, outline_node });
             }
-            if tree.frame(node).is_none()
-                && let Some(call) = path.last().and_then(|open| self.call_of(open.site))
-            {
-                self.calls[call].own_work += counts.tally(node).weight;
+            if tree.frame(node).is_none() {
+                let mut innermost = path.iter().rev().map(|open| self.call_of(open.site));
+                let (last, caller, weight) =
+                    (innermost.next().flatten(), innermost.next().flatten(), counts.tally(node).weight);
+                last.into_iter().for_each(|call| self.calls[call].own_work += weight);
+                caller
+                    .filter(|_| caller != last)
+                    .into_iter()
+                    .for_each(|call| self.calls[call].callee_work += weight);
             }
         }
     }
@@ -140,11 +156,15 @@ impl Outline {
                 if shared.weight > self.calls[outer].largest_part.weight {
                     self.calls[outer].largest_part = shared;
                 }
+                if shared.weight >= (1.0 - NEARLY_ALL) * self.calls[outer].tally.weight {
+                    self.calls[outer].parts.push((call, shared.weight));
+                }
                 if shared.weight >= NEARLY_ALL * self.calls[call].tally.weight {
                     self.calls[call].above.push((outer, shared.weight));
                 }
             }
         }
+        self.calls.iter_mut().for_each(|call| call.parts.sort_by(|a, b| b.1.total_cmp(&a.1)));
     }
 }
 

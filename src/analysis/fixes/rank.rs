@@ -1,8 +1,8 @@
 //! Which calls are costs, and in what order.
 
-use super::NEARLY_ALL;
 use super::outline::{Call, CallId, Outline};
-use crate::analysis::Counts;
+use super::{NEARLY_ALL, beneath, nodes_of};
+use crate::analysis::{Counts, Region};
 use crate::profile::Tally;
 
 /// A call below that takes this much of a call's time is a cost in its own right.
@@ -17,8 +17,11 @@ pub struct Ranking {
 }
 
 impl Ranking {
-    pub fn new(counts: &Counts, outline: &Outline) -> Self {
-        let is_candidate = |&call: &CallId| is_cost(counts, &outline.calls[call], outline.total);
+    pub fn new(counts: &Counts, outline: &Outline, region: &Region) -> Self {
+        let is_avoidable =
+            |call: CallId| beneath::is_named(counts, &nodes_of(counts, region, &outline.calls[call].sites));
+        let is_candidate =
+            |&call: &CallId| is_cost(counts, &outline.calls[call], outline.total, is_avoidable);
         Ranking {
             candidates: (0..outline.calls.len()).filter(is_candidate).collect(),
             is_explained: vec![false; outline.nodes.len()],
@@ -50,7 +53,7 @@ impl Ranking {
     }
 }
 
-fn is_cost(counts: &Counts, call: &Call, total: f64) -> bool {
+fn is_cost(counts: &Counts, call: &Call, total: f64, is_avoidable: impl Fn(CallId) -> bool) -> bool {
     let (weight, part) = (call.tally.weight, call.largest_part.weight);
     // The same cost goes on further down, and is judged there.
     if !is_seen_twice(counts, call.tally) || part >= NEARLY_ALL * weight {
@@ -60,7 +63,11 @@ fn is_cost(counts: &Counts, call: &Call, total: f64) -> bool {
     if call.own_work >= part.max(spread) || spread <= (1.0 - NEARLY_ALL) * weight {
         return true;
     }
-    !is_surely_separate(counts, call) && weight < WHOLE_PROGRAM * total
+    // A function that calls no other own code does one job, however many lines that takes, unless its
+    // main line does work of a kind that can be avoided by itself.
+    let is_one_job =
+        || call.calls_a_leaf() && call.parts.first().is_some_and(|&(main, _)| !is_avoidable(main));
+    weight < WHOLE_PROGRAM * total && (!is_surely_separate(counts, call) || is_one_job())
 }
 
 /// Two stacks of one pause are one sighting.

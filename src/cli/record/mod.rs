@@ -46,7 +46,7 @@ pub struct RecordArgs {
     /// Leave out child processes
     #[arg(long)]
     no_children: bool,
-    /// Turn a JIT compiler's inlining off, so that every call has its line
+    /// Turn .NET's inlining and tail calls off, so that every call has its line
     #[arg(long)]
     no_inline: bool,
     /// Show no live status

@@ -10,7 +10,7 @@ use std::path::Path;
 #[derive(Default)]
 pub struct Addresses {
     sidecar: Sidecar,
-    #[cfg(all(feature = "native", target_os = "linux"))]
+    #[cfg(unwinder)]
     binaries: local::Binaries,
     /// The libraries with addresses that stayed without a name.
     unresolved: BTreeSet<String>,
@@ -42,7 +42,7 @@ impl Addresses {
                 ..location
             })
         };
-        #[cfg(all(feature = "native", target_os = "linux"))]
+        #[cfg(unwinder)]
         if let Some(found) = self.binaries.at(library, address) {
             let location = |frame: &crate::native::SourceFrame| {
                 intern(Location { file: &frame.file, line: frame.line, ..Location::named(&frame.name) })
@@ -71,7 +71,7 @@ impl Addresses {
     }
 }
 
-#[cfg(all(feature = "native", target_os = "linux"))]
+#[cfg(unwinder)]
 mod local {
     use super::Library;
     use crate::native::{SourceFrame, Symbols};

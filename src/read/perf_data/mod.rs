@@ -4,7 +4,7 @@
 use super::*;
 
 cfg_select! {
-    all(feature = "native", target_os = "linux") => {
+    unwinder => {
         mod builds;
         mod container;
         mod features;

@@ -141,8 +141,3 @@ impl Source for Node {
         Ok(())
     }
 }
-
-/// Escapes such as `%20` are left as they are.
-fn url_as_path(url: &str) -> String {
-    url.strip_prefix("file://").unwrap_or(url).to_owned()
-}

@@ -3,8 +3,8 @@
 use super::code::{Call, Engine};
 use super::heap::{Heap, Value, words};
 use super::source_map::{Point, SourceMap};
-use super::url_as_path;
 use crate::profile::Location;
+use crate::read::json::url_as_path;
 use crate::record::{Place, Recorder};
 use foldhash::HashMap;
 use std::path::Path;

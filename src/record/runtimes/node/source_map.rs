@@ -5,7 +5,7 @@
 //! {"version": 3, "sources": ["../src/app.ts"], "mappings": "AAAA,IAAM;AACN"}
 //! ```
 
-use super::url_as_path;
+use crate::read::json::url_as_path;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use std::io;
