@@ -71,10 +71,10 @@ fn signature(cents: u64) -> u64 {
     state
 }
 
-const ITEMS: u64 = 130;
-const ADDRESSES: u64 = 120;
-const SUSPENDED: u64 = 10_000;
-const ROUNDS: u64 = 1_200;
+const ITEMS: u64 = 100;
+const ADDRESSES: u64 = 200;
+const SUSPENDED: u64 = 15_000;
+const ROUNDS: u64 = 1_400;
 
 fn main() {
     let orders = std::env::args().nth(1).and_then(|orders| orders.parse().ok()).unwrap_or(600_000);

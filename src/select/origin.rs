@@ -77,10 +77,10 @@ fn normal_path(path: &str) -> String {
 
 fn library_path(normal: &str) -> Option<Origin> {
     let is_windows_python = normal.split_once("/python3").is_some_and(|(_, rest)| rest.contains("/lib/"));
-    if DEPENDENCY_PATHS.any_in(normal) {
+    if DEPENDENCY_PATHS.any_in_path(normal) {
         Some(Origin::Dependency)
     } else {
-        (RUNTIME_PATHS.any_in(normal) || is_windows_python).then_some(Origin::Runtime)
+        (RUNTIME_PATHS.any_in_path(normal) || is_windows_python).then_some(Origin::Runtime)
     }
 }
 

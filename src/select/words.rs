@@ -7,31 +7,37 @@ use std::sync::OnceLock;
 /// Words separated by white space, indexed when first asked.
 pub struct Words {
     text: &'static str,
-    list: OnceLock<Vec<&'static str>>,
     set: OnceLock<HashSet<&'static str>>,
+    by_initial: OnceLock<Vec<Vec<&'static str>>>,
 }
 
 impl Words {
     pub const fn new(text: &'static str) -> Self {
-        Words { text, list: OnceLock::new(), set: OnceLock::new() }
+        Words { text, set: OnceLock::new(), by_initial: OnceLock::new() }
     }
 
     pub fn has(&self, word: &str) -> bool {
-        self.set.get_or_init(|| self.list().iter().copied().collect()).contains(word)
+        self.set.get_or_init(|| self.text.split_ascii_whitespace().collect()).contains(word)
     }
 
-    pub fn any_in(&self, text: &str) -> bool {
-        self.list().iter().any(|word| text.contains(word))
+    /// Whether a path holds any of the words, each of which starts with `/` or `@`.
+    pub fn any_in_path(&self, path: &str) -> bool {
+        memchr::memchr2_iter(b'/', b'@', path.as_bytes()).any(|start| self.any_starts(&path[start..]))
     }
 
     pub fn any_starts(&self, text: &str) -> bool {
-        let first = text.as_bytes().first();
-        self.list().iter().any(|word| word.as_bytes().first() == first && text.starts_with(word))
+        let by_initial = self.by_initial.get_or_init(|| {
+            let mut by_initial = vec![Vec::new(); 256];
+            self.text.split_ascii_whitespace().for_each(|word| by_initial[initial(word)].push(word));
+            by_initial
+        });
+        by_initial[initial(text)].iter().any(|word| text.starts_with(word))
     }
+}
 
-    fn list(&self) -> &[&'static str] {
-        self.list.get_or_init(|| self.text.split_ascii_whitespace().collect())
-    }
+/// The first byte that tells words apart.
+fn initial(word: &str) -> usize {
+    word.strip_prefix('/').unwrap_or(word).bytes().next().map_or(0, usize::from)
 }
 
 /// A library function as tables of functions spell it: a C function without its leading

@@ -64,6 +64,15 @@ fn a_copy_and_its_destructor_are_one_cost() {
 }
 
 #[test]
+fn a_clone_and_its_drop_are_one_cost() {
+    let drop = "main:1 price:63 core::ptr::drop_in_place<shop::Account> free | 30";
+    assert_eq!(
+        leads(&["main:1 price:60 shop::Account::clone:14 malloc | 40", drop, "main:2 | 30"])[0],
+        (60, 70.0)
+    );
+}
+
+#[test]
 fn the_edit_belongs_where_an_operator_is_used() {
     let found = leads(&[
         "main:1 search:20 View.__len__:30 View.__iter__:40 | 45",

@@ -14,6 +14,8 @@ use crate::select::ROOT;
 const MOST_CAUSES: usize = 12;
 /// Lines that score this near the best hold the same samples.
 const AS_GOOD: f64 = 0.85;
+/// A line that led a fix needs only this, since it is the likeliest to have been edited.
+const GOOD_FOR_A_LEAD: f64 = 0.6;
 /// The fixes whose first lines are preferred among equals.
 const FIXES_CONSULTED: usize = 10;
 
@@ -63,7 +65,9 @@ fn explain(
     let mut causes = Vec::new();
     while causes.len() < MOST_CAUSES {
         let best = candidates.iter().map(|&index| score(left[index])).fold(0.0, f64::max);
-        let equals = candidates.iter().copied().filter(|&index| score(left[index]) >= AS_GOOD * best);
+        let enough =
+            |index: usize| if leads.contains(&tested[index].key) { GOOD_FOR_A_LEAD } else { AS_GOOD };
+        let equals = candidates.iter().copied().filter(|&index| score(left[index]) >= enough(index) * best);
         let rank = |&index: &usize| {
             (
                 leads.contains(&tested[index].key),

@@ -20,19 +20,25 @@ pub fn representatives(counts: &Counts) -> Vec<Option<SiteId>> {
     counts.tree.site_ids().map(|site| counts.is_own(site).then(|| representative(site))).collect()
 }
 
-/// Maps a C++ type's constructors to its destructor: a copy, and its end at the closing brace, go
-/// away together.
+/// Maps what copies a type to what destroys it: a copy, and its end at the closing brace, go away
+/// together.
 fn copies(counts: &Counts) -> HashMap<FunctionId, FunctionId> {
     let frames = &counts.profile.frames;
-    let type_of = |id: FunctionId| Some((names::constructed_type(&names::parts(frames.name(id)))?, id));
-    let destructors: HashMap<_, _> =
-        frames.function_ids().filter(|&id| frames.name(id).contains('~')).filter_map(type_of).collect();
+    let destroyed = |id: FunctionId| {
+        let name = frames.name(id);
+        let in_rust = name
+            .strip_prefix("core::ptr::drop_in_place")
+            .map(|generic| names::base(generic.trim_start_matches([':', '<']).trim_end_matches('>')));
+        let in_cpp = || name.contains('~').then(|| names::constructed_type(&names::parts(name))).flatten();
+        Some((in_rust.or_else(in_cpp)?, id))
+    };
+    let destructors: HashMap<_, _> = frames.function_ids().filter_map(destroyed).collect();
     if destructors.is_empty() {
         return HashMap::default();
     }
-    frames
-        .function_ids()
-        .filter_map(type_of)
-        .filter_map(|(name, id)| Some((id, *destructors.get(name)?)))
-        .collect()
+    let made = |id: FunctionId| match &names::parts(frames.name(id))[..] {
+        &[.., owner, "clone"] => Some(owner),
+        parts => names::constructed_type(parts),
+    };
+    frames.function_ids().filter_map(|id| Some((id, *destructors.get(made(id)?)?))).collect()
 }
