@@ -82,9 +82,9 @@ pub fn matches(counts: &Counts, target: &Target, most: usize) -> Vec<Row> {
     subjects.truncate(most);
     let (tree, mut own_work) = (&counts.tree, HashMap::<Subject, f64>::default());
     for leaf in tree.below(ROOT).filter(|&node| tree.frame(node).is_none()) {
-        let Some(site) = tree.site(leaf) else { continue };
+        let Some((site, function)) = tree.site(leaf).zip(tree.caller(leaf)) else { continue };
         if target.holds(tree, tree.parent(leaf)) {
-            *own_work.entry(Subject::Function(tree.home(site))).or_default() += counts.tally(leaf).weight;
+            *own_work.entry(Subject::Function(function)).or_default() += counts.tally(leaf).weight;
         }
         if target.is_site_of(tree, leaf) {
             *own_work.entry(Subject::Site(site)).or_default() += counts.tally(leaf).weight;

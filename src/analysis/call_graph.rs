@@ -16,9 +16,8 @@ pub fn call_graph(counts: &Counts, most_functions: usize) -> CallGraph {
             vertices[function.index()] = Some(graph.add_node(row));
         }
     }
-    let call = |node: NodeId| {
-        Some((vertices[tree.home(tree.site(node)?).index()]?, vertices[tree.function(node)?.index()]?))
-    };
+    let call =
+        |node: NodeId| Some((vertices[tree.caller(node)?.index()]?, vertices[tree.function(node)?.index()]?));
     let calls: IndexSet<_, RandomState> = tree.below(ROOT).filter_map(call).collect();
     let totals = counts.once_per_sample(EVERYTHING, calls.len(), |node| calls.get_index_of(&call(node)?));
     for (&(caller, callee), total) in calls.iter().zip(totals) {

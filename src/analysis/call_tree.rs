@@ -76,7 +76,7 @@ fn recursion_groups(counts: &Counts) -> Vec<Option<usize>> {
         recurs[function.index()] |= node < open_until[function.index()];
         open_until[function.index()] = tree.end(node).max(open_until[function.index()]);
     }
-    let calls = entered().filter_map(|(node, callee)| Some((tree.home(tree.site(node)?).0, callee.0)));
+    let calls = entered().filter_map(|(node, callee)| Some((tree.caller(node)?.0, callee.0)));
     let mut calls: Vec<_> =
         calls.filter(|&(caller, callee)| recurs[caller as usize] && recurs[callee as usize]).collect();
     calls.sort_unstable();

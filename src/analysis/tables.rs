@@ -57,12 +57,17 @@ impl Rows<'_> {
     }
 }
 
-/// For each key, the weight of the region's samples whose innermost site has it.
-fn self_amounts(counts: &Counts, region: &Region, keys: usize, key: impl Fn(SiteId) -> usize) -> Vec<f64> {
+/// For each key, the weight of the region's samples whose leaf has it.
+fn self_amounts(
+    counts: &Counts,
+    region: &Region,
+    keys: usize,
+    key: impl Fn(NodeId) -> Option<usize>,
+) -> Vec<f64> {
     let (tree, mut amounts) = (&counts.tree, vec![0.0; keys]);
     let leaves = region.iter().flat_map(|&top| tree.below(top)).filter(|&node| tree.frame(node).is_none());
-    for (site, leaf) in leaves.filter_map(|leaf| Some((tree.site(leaf)?, leaf))) {
-        amounts[key(site)] += counts.tally(leaf).weight;
+    for (key, leaf) in leaves.filter_map(|leaf| Some((key(leaf)?, leaf))) {
+        amounts[key] += counts.tally(leaf).weight;
     }
     amounts
 }
@@ -82,11 +87,9 @@ fn totals_in<'a>(
 }
 
 pub fn functions(counts: &Counts, region: &Region, rows: Rows) -> Vec<Row> {
-    let tree = &counts.tree;
-    let totals = totals_in(counts, region, counts.function_totals(), |node| {
-        tree.site(node).map(|site| tree.home(site).index())
-    });
-    let mut amounts = self_amounts(counts, region, totals.len(), |site| tree.home(site).index());
+    let function = |node| counts.tree.caller(node).map(FunctionId::index);
+    let totals = totals_in(counts, region, counts.function_totals(), function);
+    let mut amounts = self_amounts(counts, region, totals.len(), function);
     counts.profile.table.functions.iter().for_each(|row| amounts[row.function.index()] = row.self_weight);
     rows.pick(counts, &totals, |index| {
         (counts.describe(Subject::Function(FunctionId(index as u32))), amounts[index])
@@ -107,7 +110,7 @@ pub fn functions_and_namesakes(counts: &Counts, region: &Region, rows: Rows) -> 
     let mut table = functions(counts, region, rows);
     if counts.profile.capture.detail == Detail::Stacks && is_shared.contains(&true) {
         let shared = |node| tree.function(node).map(name_of).filter(|&name| is_shared[name]);
-        let amounts = self_amounts(counts, region, is_shared.len(), |site| name_of(tree.home(site)));
+        let amounts = self_amounts(counts, region, is_shared.len(), |leaf| tree.caller(leaf).map(name_of));
         let describe = |name: usize| {
             (Site { function: frames.text(TextId(name as u32)).to_owned(), ..Site::default() }, amounts[name])
         };
@@ -119,10 +122,9 @@ pub fn functions_and_namesakes(counts: &Counts, region: &Region, rows: Rows) -> 
 }
 
 pub fn sites(counts: &Counts, region: &Region, rows: Rows) -> Vec<Row> {
-    let mut totals =
-        totals_in(counts, region, counts.site_totals(), |node| counts.tree.site(node).map(SiteId::index));
-    let (amounts, calls) =
-        (self_amounts(counts, region, totals.len(), SiteId::index), &counts.profile.table.calls);
+    let site = |node| counts.tree.site(node).map(SiteId::index);
+    let mut totals = totals_in(counts, region, counts.site_totals(), site);
+    let (amounts, calls) = (self_amounts(counts, region, totals.len(), site), &counts.profile.table.calls);
     if !calls.is_empty() {
         totals.to_mut().extend(calls.iter().map(|call| call.tally));
     }
@@ -159,8 +161,8 @@ pub fn modules(counts: &Counts, region: &Region, rows: Rows) -> Vec<Row> {
         index
     };
     let numbers: Vec<_> = frames.function_ids().map(number).collect();
-    let module = |site| numbers[tree.home(site).index()];
-    let totals = counts.once_per_sample(region, modules.len(), |node| tree.site(node).map(module));
+    let module = |node| tree.caller(node).map(|function| numbers[function.index()]);
+    let totals = counts.once_per_sample(region, modules.len(), module);
     let amounts = self_amounts(counts, region, modules.len(), module);
     let describe = |index: usize| {
         let name = &modules[index];

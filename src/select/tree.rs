@@ -127,7 +127,13 @@ impl Tree {
         self.frame(node).map(|frame| self.functions[frame.index()])
     }
 
-    /// The function that a site is in.
+    /// The function that makes a node's call or, for a leaf, that does its work.
+    #[inline]
+    pub fn caller(&self, node: NodeId) -> Option<FunctionId> {
+        self.site(node).and_then(|_| self.function(self.parent(node)))
+    }
+
+    /// The function that a site is shown in. Others can share its line, so counting needs `caller`.
     #[inline]
     pub fn home(&self, site: SiteId) -> FunctionId {
         self.functions[self.sites[site.index()].frame.index()]

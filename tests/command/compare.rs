@@ -59,6 +59,15 @@ fn renumbered_closures_and_changed_hashes_still_match() {
 }
 
 #[test]
+fn functions_that_share_a_line_keep_their_own_time_whichever_comes_first() {
+    let [made, destroyed] = ["main:1 Cart::Cart:14 | 90", "main:2 Cart::~Cart:14 | 70"];
+    let (before, after) = (stacks(&[made, destroyed]), stacks(&[destroyed, made]));
+    assert!(compare(&[&before], &[&after], true).changes.is_empty());
+    let own_work: Vec<_> = report(&before).functions.iter().map(|row| row.self_amount).collect();
+    assert_eq!(own_work, [0.0, 90.0, 70.0]);
+}
+
+#[test]
 fn other_formats_and_rates_are_compared_in_time() {
     let at_100_hertz = pauses(200, true, |pause| {
         vec![("main", if pause % 2 == 0 { "main:1 sort:5" } else { "main:2 draw:6" })]

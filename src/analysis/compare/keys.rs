@@ -62,22 +62,19 @@ impl Keys {
     pub fn key<'a>(&mut self, counts: &'a Counts<'a>) -> Keyed<'a> {
         let (tree, frames) = (&*counts.tree, &counts.profile.frames);
         let names: Vec<_> = frames.function_ids().map(|function| self.name(counts, function)).collect();
-        let mut last = vec![(None, NO_KEY); tree.sites.len()];
+        let mut last = vec![None; tree.sites.len()];
         let key_of = |node: NodeId| {
             let callee = tree.function(node).map(|callee| names[callee.index()]);
             // Against an input without stacks, only own work can be matched, and libraries are not folded.
             let is_kept =
                 |&site: &SiteId| if self.have_stacks { counts.is_own(site) } else { callee.is_none() };
-            let Some(site) = tree.site(node).filter(is_kept) else { return NO_KEY };
+            let Some((site, caller)) = tree.site(node).filter(is_kept).zip(tree.caller(node)) else {
+                return NO_KEY;
+            };
             // A site nearly always calls what it called last time.
-            let last = &mut last[site.index()];
-            if last.1 == NO_KEY || last.0 != callee {
-                *last = (
-                    callee,
-                    self.keys.insert_full(Key::Site(names[tree.home(site).index()], callee)).0 as u32,
-                );
-            }
-            last.1
+            let (key, last) = (Key::Site(names[caller.index()], callee), &mut last[site.index()]);
+            last.take_if(|(known, _)| *known != key);
+            last.get_or_insert_with(|| (key, self.keys.insert_full(key).0 as u32)).1
         };
         let of_node = (ROOT..tree.end(ROOT)).map(key_of).collect();
         let whole = frames.function_ids().filter(|_| !self.have_stacks);
