@@ -48,6 +48,7 @@ impl Profile {
     }
 
     /// The frames of a stack, outermost first.
+    #[cfg(any(recorder, test))]
     pub(crate) fn locations(&self, stack: StackId) -> Vec<Location<'_>> {
         let frames = self.stacks.leaf_first(stack);
         let mut locations: Vec<_> = frames.map(|frame| self.frames.location(frame)).collect();

@@ -19,6 +19,7 @@ const SKIPPED_FOLDERS: [&str; 6] = ["target", "node_modules", "obj", "bin", "ven
 
 /// A source file on this machine.
 pub struct SourceFile {
+    #[cfg_attr(not(feature = "browse"), expect(dead_code, reason = "only the editor needs it"))]
     pub path: PathBuf,
     pub lines: Vec<String>,
 }

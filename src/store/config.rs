@@ -28,6 +28,7 @@ pub enum CommandLine {
 }
 
 impl CommandLine {
+    #[cfg_attr(not(recorder), allow(dead_code))]
     pub fn words(&self) -> Vec<OsString> {
         match self {
             CommandLine::Shell(line) => ["sh", "-c", line].map(OsString::from).into(),

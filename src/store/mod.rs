@@ -2,6 +2,7 @@
 
 pub mod config;
 pub mod project;
+#[cfg(recorder)]
 pub mod recording;
 pub mod rounds;
 pub mod saved;

@@ -24,7 +24,12 @@ fn the_tutorial_finds_and_confirms_three_wastes() {
         std::fs::write(scratch.path("invoices.rs"), source).unwrap();
         let mut rustc = std::process::Command::new("rustc");
         assert!(
-            rustc.args(["-O", "-g", "invoices.rs"]).current_dir(scratch.path("")).status().unwrap().success()
+            rustc
+                .args(["-O", "-g", "-Adead_code", "invoices.rs"])
+                .current_dir(scratch.path(""))
+                .status()
+                .unwrap()
+                .success()
         );
         let report = scratch.run("record --json --rate 500 -- ./invoices 200000").stdout;
         serde_json::from_str::<serde_json::Value>(&report).unwrap()
