@@ -172,7 +172,7 @@ impl<'q> Question<'q> {
         const SMALL: f64 = 0.03;
         let rows = self.rows(if has_lines { 5 } else { 4 });
         let all: Box<dyn Iterator<Item = Fix>> = match counts.profile.capture.detail {
-            Detail::Stacks => Box::new(fixes::fixes(counts, region).map(|(fix, _)| fix)),
+            Detail::Stacks => Box::new(fixes::fixes(counts, region)),
             _ => Box::new(stated::fixes(counts)),
         };
         let mut fixes: Vec<_> =

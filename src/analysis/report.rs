@@ -2,7 +2,7 @@
 
 use super::Subject;
 use crate::profile::Clock;
-use crate::select::{Activity, SetAside};
+use crate::select::{Activity, SetAside, SiteId};
 use serde::Serialize;
 
 /// Everything that one query found.
@@ -164,6 +164,9 @@ pub struct Fix {
     pub lines: Vec<FixLine>,
     /// The siblings of the first line that count in `share` but are not in `lines`.
     pub more_siblings: usize,
+    /// The first line and all its siblings. Empty where the input only states totals.
+    #[serde(skip)]
+    pub(crate) counted_sites: Vec<SiteId>,
     /// The samples that hold the first line or its siblings.
     #[serde(flatten)]
     pub share: Share,

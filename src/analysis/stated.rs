@@ -54,6 +54,7 @@ pub fn fixes(counts: &Counts) -> impl Iterator<Item = Fix> {
             ),
             lines: vec![FixLine { site, role: Role::Lead, fraction: share.fraction }],
             more_siblings: 0,
+            counted_sites: Vec::new(),
             cumulative_speedup: together.filter(|_| share.speedup.is_some()).and_then(speedup),
             cumulative_fraction: together,
             share,

@@ -1,8 +1,8 @@
 //! The run from left to right: what each thread was doing, and when each fix was on the stack.
 
-use super::{Counts, Fix, Region, Role, Subject, fixes};
+use super::{Counts, Fix, Region};
 use crate::profile::{Detail, Sample, Unit};
-use crate::select::{Activity, Fate, SiteId, time_span};
+use crate::select::{Activity, Fate, time_span};
 use std::ops::Range;
 
 /// The equal stretches into which the run is cut.
@@ -111,7 +111,7 @@ fn fixes_held(counts: &Counts, region: &Region, fixes: &[Fix]) -> Vec<u8> {
     let tree = &*counts.tree;
     let mut of_site = vec![0_u8; tree.sites.len()];
     for (number, fix) in fixes.iter().enumerate() {
-        counted_sites(counts, region, fix).iter().for_each(|site| of_site[site.index()] |= 1 << number);
+        fix.counted_sites.iter().for_each(|site| of_site[site.index()] |= 1 << number);
     }
     let (mut held, mut path) = (vec![0; counts.profile.stacks.count()], Vec::new());
     for node in region.iter().flat_map(|&top| tree.below(top)) {
@@ -124,20 +124,6 @@ fn fixes_held(counts: &Counts, region: &Region, fixes: &[Fix]) -> Vec<u8> {
         }
     }
     held
-}
-
-/// The sites whose samples make up a fix's figures, with the siblings that it does not list.
-fn counted_sites(counts: &Counts, region: &Region, fix: &Fix) -> Vec<SiteId> {
-    let listed = fix.lines.iter().filter_map(|line| match (line.role, line.site.subject) {
-        (Role::Lead | Role::Sibling, Some(Subject::Site(site))) => Some(site),
-        _ => None,
-    });
-    let mut sites: Vec<_> = listed.collect();
-    if fix.more_siblings > 0 {
-        let all = fixes::fixes(counts, region).map(|(_, all)| all).find(|all| all.contains(&sites[0]));
-        sites.extend(all.into_iter().flatten());
-    }
-    sites
 }
 
 /// Places the samples on an axis: of seconds or, without times, of samples.

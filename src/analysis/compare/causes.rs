@@ -100,7 +100,7 @@ fn explain(
 fn leading_keys(side: &Keyed) -> Vec<usize> {
     let tree = &side.counts.tree;
     let mut is_lead = vec![false; tree.sites.len()];
-    let leads = fixes::fixes(side.counts, EVERYTHING).take(FIXES_CONSULTED).flat_map(|(_, sites)| sites);
+    let leads = fixes::fixes(side.counts, EVERYTHING).take(FIXES_CONSULTED).flat_map(|fix| fix.counted_sites);
     leads.for_each(|site| is_lead[site.index()] = true);
     let nodes = tree.below(ROOT).filter(|&node| tree.site(node).is_some_and(|site| is_lead[site.index()]));
     let mut keys: Vec<_> = nodes.filter_map(|node| side.key_of(node)).collect();

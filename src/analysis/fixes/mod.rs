@@ -23,8 +23,8 @@ pub const LEAST_SHARE: f64 = 0.01;
 const WORTH_FIXING: f64 = 0.1;
 const MOST_SIBLINGS_SHOWN: usize = 3;
 
-/// The fixes below a region, best first, and the sites that each one's figures count.
-pub fn fixes<'a>(counts: &'a Counts, region: &'a Region) -> impl Iterator<Item = (Fix, Vec<SiteId>)> + 'a {
+/// The fixes below a region, best first.
+pub fn fixes<'a>(counts: &'a Counts, region: &'a Region) -> impl Iterator<Item = Fix> + 'a {
     let outline = Outline::new(counts, region);
     let mut ranking = rank::Ranking::new(counts, &outline, region);
     let mut fixed: Vec<NodeId> = Vec::new();
@@ -59,15 +59,15 @@ pub fn fixes<'a>(counts: &'a Counts, region: &'a Region) -> impl Iterator<Item =
         shown.extend(
             chain.others.into_iter().take(room).map(|(call, role)| line(outline.lines(call)[0], role)),
         );
-        let fix = Fix {
+        Some(Fix {
             lines: shown,
+            counted_sites: sites,
             more_siblings: lines.len().saturating_sub(MOST_SIBLINGS_SHOWN),
             share,
             cumulative_speedup: speedup(together).filter(|_| counts.profile.capture.unit.measures_time()),
             cumulative_fraction: Some(together),
             beneath: beneath::describe(counts, &nodes),
-        };
-        Some((fix, sites))
+        })
     })
 }
 

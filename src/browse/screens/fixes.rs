@@ -57,26 +57,21 @@ fn push_fixes(sheet: &mut Sheet, material: &Material, counts: &Counts) -> Result
     let question = Question::new(&study.query)?;
     let rows = question.rows(USUAL_FIXES);
     let found: Vec<_> = if study.has_stacks() {
-        let is_wanted = |(fix, _): &(Fix, _)| fix.lines.iter().any(|line| rows.admits(&line.site));
+        let is_wanted = |fix: &Fix| fix.lines.iter().any(|line| rows.admits(&line.site));
         fixes::fixes(counts, EVERYTHING).filter(is_wanted).take(rows.most).collect()
     } else {
-        question
-            .fixes(counts, EVERYTHING, summary.has_lines)
-            .into_iter()
-            .map(|fix| (fix, Vec::new()))
-            .collect()
+        question.fixes(counts, EVERYTHING, summary.has_lines)
     };
-    if let Some(doubt) =
-        fixes::doubt(counts, found.first().map(|(fix, _)| fix)).filter(|_| rows.filter.is_none())
-    {
+    if let Some(doubt) = fixes::doubt(counts, found.first()).filter(|_| rows.filter.is_none()) {
         sheet.gap();
         sheet.prose(&render::doubt(&doubt), CAUTION);
     }
     if found.is_empty() {
         sheet.prose("There is no fix to list. Press l for all the statements.", PLAIN);
     }
-    for (index, (fix, sites)) in found.into_iter().enumerate() {
-        let siblings = sites.into_iter().skip(1).map(|site| counts.describe(Subject::Site(site))).collect();
+    for (index, fix) in found.into_iter().enumerate() {
+        let siblings =
+            fix.counted_sites.iter().skip(1).map(|&site| counts.describe(Subject::Site(site))).collect();
         sheet.gap();
         sheet.rows.push(Row::Text(headline(&fix, index, counts.total.weight, summary), INDENT));
         push_lines(sheet, material, fix, siblings);
