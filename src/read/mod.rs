@@ -2,6 +2,7 @@
 
 mod aggregation;
 mod chunks;
+mod cursor;
 mod error;
 mod events;
 mod files;

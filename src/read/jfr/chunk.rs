@@ -3,7 +3,7 @@
 
 use super::metadata::{Type, Types, read_types};
 use super::values::{Value, integer, read_record};
-use crate::read::nettrace::cursor::Cursor;
+use crate::read::cursor::Cursor;
 use crate::read::{Fault, Position, limits};
 use foldhash::HashMap;
 use std::borrow::Cow;

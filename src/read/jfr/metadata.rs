@@ -6,7 +6,7 @@
 //! ```
 
 use super::values::{Value, integer, string};
-use crate::read::nettrace::cursor::Cursor;
+use crate::read::cursor::Cursor;
 use foldhash::HashMap;
 
 pub type Types = HashMap<u64, Type>;

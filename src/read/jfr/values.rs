@@ -1,7 +1,7 @@
 //! The values in events and constant pools, decoded by their declared types.
 
 use super::metadata::{Encoding, Field, Type, Types};
-use crate::read::nettrace::cursor::Cursor;
+use crate::read::cursor::Cursor;
 use std::borrow::Cow;
 
 #[derive(Debug, Clone, Copy)]

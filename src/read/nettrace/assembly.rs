@@ -1,7 +1,7 @@
 //! The names of an assembly's methods and the calls in them, from its metadata (ECMA-335, partition
 //! II, 22 to 25). No event names a method that has only ever run inlined, or says where it was called.
 
-use super::cursor::Cursor;
+use crate::read::cursor::Cursor;
 use std::ffi::CStr;
 use std::ops::Range;
 

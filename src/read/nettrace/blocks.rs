@@ -1,7 +1,7 @@
 //! The two framings of a trace. Versions 4 and 5 wrap each block in a tagged object with a type
 //! name; version 6 gives it a four-byte header.
 
-use super::cursor::Cursor;
+use crate::read::cursor::Cursor;
 use crate::read::{Fault, Position};
 use std::io::Read;
 

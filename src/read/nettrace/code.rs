@@ -1,12 +1,12 @@
 //! From a code address to methods and lines, by the runtime's events about code. Their ids and
 //! payloads are those of `ClrEtwAll.man` in dotnet/runtime.
 
-use super::cursor::Cursor;
 use super::events::{Event, Provider};
 use super::inlining::Inlining;
 use super::modules::Modules;
 use super::pdb::Search;
 use crate::profile::Location;
+use crate::read::cursor::Cursor;
 use foldhash::HashMap;
 use std::collections::BTreeMap;
 

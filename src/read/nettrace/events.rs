@@ -1,7 +1,7 @@
 //! The events in the blocks of a trace, each joined with its type, thread and stack.
 
 use super::blocks::{Block, Blocks};
-use super::cursor::Cursor;
+use crate::read::cursor::Cursor;
 use crate::read::{Fault, Position};
 use foldhash::HashMap;
 use std::io::Read;

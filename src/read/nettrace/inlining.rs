@@ -1,7 +1,7 @@
 //! Which inlined method each stretch of a compiled method came from. The JIT records it with
 //! `DOTNET_RichDebugInfo=1`, and the event `JittedMethodRichDebugInfo` carries it.
 
-use super::cursor::Cursor;
+use crate::read::cursor::Cursor;
 
 /// The JIT inlines 20 deep at most, and a few thousand calls in all.
 const DEPTH: usize = 64;

@@ -6,7 +6,6 @@
 mod assembly;
 mod blocks;
 pub(crate) mod code;
-pub(crate) mod cursor;
 pub(crate) mod events;
 mod inlining;
 pub(crate) mod modules;

@@ -1,9 +1,9 @@
 //! The assemblies of a process and their methods, by the runtime's ids for them.
 
 use super::assembly::Assembly;
-use super::cursor::Cursor;
 use super::pdb::{Pdb, PdbReference, Search, file_name};
 use crate::profile::Location;
+use crate::read::cursor::Cursor;
 use foldhash::HashMap;
 use std::cell::OnceCell;
 

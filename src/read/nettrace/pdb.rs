@@ -1,6 +1,6 @@
 //! Source lines from an assembly's portable PDB.
 
-use super::cursor::Cursor;
+use crate::read::cursor::Cursor;
 use crate::read::limits;
 use flate2::read::DeflateDecoder;
 use std::fs;

@@ -1,10 +1,10 @@
 //! The symbols that `dotnet-trace collect-linux` writes for managed and native code alike, as
 //! `UniversalProviders.md` in microsoft/perfview describes them.
 
-use super::cursor::Cursor;
 use super::events::{Event, Provider};
 use super::pdb::file_name;
 use crate::profile::{Location, UNKNOWN};
+use crate::read::cursor::Cursor;
 use crate::read::symbols;
 use std::collections::BTreeMap;
 

@@ -3,10 +3,11 @@
 //! linux-perf-data sorts, unpacks and parses that stream. It is not given the file itself, because it
 //! allocates whatever lengths the sections claim, and cannot read what a killed perf leaves behind.
 
-use super::features::{Features, Fields};
+use super::features::Features;
+use crate::read::cursor::Cursor;
 use crate::read::{Fault, Input, Position};
 use std::fs::File;
-use std::io::{self, BufReader, Cursor, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
 const PIPE_HEADER: &[u8] = b"PERFILE2\x10\0\0\0\0\0\0\0";
 const RECORD_HEADER_BYTES: usize = 8;
@@ -43,7 +44,7 @@ impl<'a> Container<'a> {
         let is_plain = |mut file: &File| section(&mut file, 0, 8).is_some_and(|magic| magic == b"PERFILE2");
         match input.path.filter(|path| path.is_file()).map(File::open).transpose()?.filter(is_plain) {
             Some(file) => Container::from_file(file),
-            None => Container::from_file(Cursor::new(input.read_whole()?)),
+            None => Container::from_file(io::Cursor::new(input.read_whole()?)),
         }
     }
 
@@ -52,12 +53,12 @@ impl<'a> Container<'a> {
         let mut records = Records::new(input, PIPE_HEADER.len() as u64);
         let (mut events, mut features) = (Vec::new(), Features::default());
         while let Some(kind @ (ATTRIBUTES | FEATURE)) = records.load()? {
-            let mut body = Fields(&records.current.get_ref()[RECORD_HEADER_BYTES..]);
-            let first = Fields(body.0).u64().unwrap_or_default();
+            let mut body = Cursor(&records.current.get_ref()[RECORD_HEADER_BYTES..]);
+            let first = Cursor(body.0).u64().unwrap_or_default();
             if kind == FEATURE && Features::is_needed(first) {
                 features.0.insert(first, body.0[8..].to_vec());
             } else if kind == ATTRIBUTES {
-                let attributes = body.bytes((first >> 32) as usize).ok_or_else(damaged)?.to_vec();
+                let attributes = body.bytes(first >> 32).ok_or_else(damaged)?.to_vec();
                 events.push(Event { attributes, ids: body.0.to_vec() });
             }
         }
@@ -91,14 +92,14 @@ impl<'a> Container<'a> {
             }
         }
         stream.extend(records.current.get_ref());
-        records.current = Cursor::new(stream);
+        records.current = io::Cursor::new(stream);
         Ok(Container { features, event_names, records })
     }
 }
 
 impl Event {
     fn plain_name(&self) -> String {
-        let mut fields = Fields(&self.attributes);
+        let mut fields = Cursor(&self.attributes);
         match (fields.u32().unwrap_or_default(), fields.u32(), fields.u64().unwrap_or_default()) {
             // The upper half names the type of core.
             (0, _, config) if config as u32 == 0 => "cycles".into(),
@@ -123,7 +124,7 @@ struct Header {
 impl Header {
     fn read(file: &mut (impl Read + Seek)) -> Option<Header> {
         let bytes = section(file, 16, 64)?;
-        let mut fields = Fields(&bytes);
+        let mut fields = Cursor(&bytes);
         let words: Vec<_> = std::iter::from_fn(|| fields.u64()).collect();
         let [entry_size, events_offset, events_size, data_offset, data_size, _, _, features] = words[..]
         else {
@@ -145,7 +146,7 @@ impl Header {
         // The ids of all events lie side by side, so together they cannot be longer than the file.
         let mut room = file.seek(SeekFrom::End(0)).ok()?;
         let event = |entry| {
-            let mut fields = Fields(entry);
+            let mut fields = Cursor(entry);
             let (attributes, offset, size) =
                 (fields.bytes(attribute_size)?.to_vec(), fields.u64()?, fields.u64()?);
             room = room.checked_sub(size)?;
@@ -157,7 +158,7 @@ impl Header {
     fn features(&self, file: &mut (impl Read + Seek)) -> Option<Features> {
         let table_size = 16 * u64::from(self.features.count_ones());
         let table = section(file, self.data_offset.checked_add(self.data_size)?, table_size)?;
-        let (mut table, mut features) = (Fields(&table), Features::default());
+        let (mut table, mut features) = (Cursor(&table), Features::default());
         for number in (0..64).filter(|number| self.features >> number & 1 == 1) {
             let (offset, size) = (table.u64()?, table.u64()?);
             if Features::is_needed(number) {
@@ -185,7 +186,7 @@ fn damaged() -> Fault {
 /// Whole records, without those that trail data of a length of their own.
 pub struct Records<'a> {
     source: BufReader<Box<dyn Read + 'a>>,
-    current: Cursor<Vec<u8>>,
+    current: io::Cursor<Vec<u8>>,
     /// How far the input has been read.
     pub offset: u64,
     pub is_cut_short: bool,
@@ -194,7 +195,7 @@ pub struct Records<'a> {
 impl<'a> Records<'a> {
     fn new(source: impl Read + 'a, offset: u64) -> Self {
         let source = BufReader::with_capacity(BUFFER_BYTES, Box::new(source) as Box<dyn Read>);
-        Records { source, current: Cursor::default(), offset, is_cut_short: false }
+        Records { source, current: io::Cursor::default(), offset, is_cut_short: false }
     }
 
     /// Makes the next record the current one, and gives its type.
@@ -203,7 +204,7 @@ impl<'a> Records<'a> {
             self.current.set_position(0);
             self.current.get_mut().clear();
             let header =
-                self.append(RECORD_HEADER_BYTES)?.then(|| Fields(self.current.get_ref()).u64()).flatten();
+                self.append(RECORD_HEADER_BYTES)?.then(|| Cursor(self.current.get_ref()).u64()).flatten();
             let Some(header) = header else { return Ok(None) };
             let body_size = ((header >> 48) as usize).checked_sub(RECORD_HEADER_BYTES);
             if !self
@@ -211,7 +212,7 @@ impl<'a> Records<'a> {
             {
                 return Ok(None);
             }
-            let mut body = Fields(&self.current.get_ref()[RECORD_HEADER_BYTES..]);
+            let mut body = Cursor(&self.current.get_ref()[RECORD_HEADER_BYTES..]);
             let trailing = match header as u32 {
                 TRACING_DATA => body.u32().map(u64::from),
                 PROCESSOR_TRACE => body.u64(),

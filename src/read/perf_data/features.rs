@@ -1,5 +1,6 @@
 //! The optional sections in which perf describes the machine and the recording.
 
+use crate::read::cursor::Cursor;
 use crate::read::input::text;
 use foldhash::HashMap;
 
@@ -17,16 +18,16 @@ impl Features {
         [BUILD_IDS, KERNEL_RELEASE, ARCHITECTURE, EVENTS].contains(&number)
     }
 
-    fn section(&self, number: u64) -> Fields<'_> {
-        Fields(self.0.get(&number).map_or(&[], Vec::as_slice))
+    fn section(&self, number: u64) -> Cursor<'_> {
+        Cursor(self.0.get(&number).map_or(&[], Vec::as_slice))
     }
 
     pub fn kernel_release(&self) -> Option<String> {
-        self.section(KERNEL_RELEASE).string()
+        string(&mut self.section(KERNEL_RELEASE))
     }
 
     pub fn architecture(&self) -> Option<String> {
-        self.section(ARCHITECTURE).string()
+        string(&mut self.section(ARCHITECTURE))
     }
 
     /// In the order of the events' attributes.
@@ -34,8 +35,8 @@ impl Features {
         let mut fields = self.section(EVENTS);
         let (count, attribute_size) = (fields.u32()?, fields.u32()?);
         let name = |_| {
-            fields.bytes(attribute_size as usize)?;
-            let (ids, name) = (fields.u32()?, fields.string()?);
+            fields.bytes(attribute_size)?;
+            let (ids, name) = (fields.u32()?, string(&mut fields)?);
             fields.bytes(ids as usize * 8).map(|_| name)
         };
         (0..count).map(name).collect()
@@ -46,7 +47,7 @@ impl Features {
         let mut fields = self.section(BUILD_IDS);
         let entry = || {
             let size = (fields.u64()? >> 48) as usize;
-            let mut entry = Fields(fields.bytes(size.checked_sub(8)?)?);
+            let mut entry = Cursor(fields.bytes(size.checked_sub(8)?)?);
             let (_pid, id, _length) = (entry.u32()?, entry.bytes(20)?, entry.u32()?);
             Some((until_nul(entry.0), id.to_vec()))
         };
@@ -54,26 +55,9 @@ impl Features {
     }
 }
 
-/// Little-endian fields, taken from the front.
-pub struct Fields<'a>(pub &'a [u8]);
-
-impl<'a> Fields<'a> {
-    pub fn bytes(&mut self, length: usize) -> Option<&'a [u8]> {
-        self.0.split_off(..length)
-    }
-
-    pub fn u32(&mut self) -> Option<u32> {
-        self.bytes(4)?.try_into().ok().map(u32::from_le_bytes)
-    }
-
-    pub fn u64(&mut self) -> Option<u64> {
-        self.bytes(8)?.try_into().ok().map(u64::from_le_bytes)
-    }
-
-    fn string(&mut self) -> Option<String> {
-        let length = self.u32()?;
-        self.bytes(length as usize).map(until_nul)
-    }
+fn string(fields: &mut Cursor) -> Option<String> {
+    let length = fields.u32()?;
+    fields.bytes(length).map(until_nul)
 }
 
 fn until_nul(bytes: &[u8]) -> String {

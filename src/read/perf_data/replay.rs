@@ -2,7 +2,7 @@
 
 use super::builds::hexadecimal;
 use super::container::Container;
-use super::features::Fields;
+use crate::read::cursor::Cursor;
 use super::names::{Names, Owner};
 use super::processes::{Code, Processes};
 use crate::native::{Mapping, Outcome, Registers, SavedStack, unwind};
@@ -242,7 +242,7 @@ fn has_overlong_chain(record: &RawEventRecord) -> bool {
     let fields = record.parse_info.sample_format;
     let earlier = Field::IDENTIFIER | Field::IP | Field::TID | Field::TIME | Field::ADDR | Field::ID;
     let earlier = fields & (earlier | Field::STREAM_ID | Field::CPU | Field::PERIOD);
-    let length = || Fields(record.data.as_slice().get(8 * earlier.bits().count_ones() as usize..)?).u64();
+    let length = || Cursor(record.data.as_slice().get(8 * earlier.bits().count_ones() as usize..)?).u64();
     record.record_type == RecordType::SAMPLE
         && fields.contains(Field::CALLCHAIN)
         && length().is_some_and(|length| length > record.data.len() as u64)
