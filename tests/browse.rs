@@ -118,7 +118,7 @@ fn the_keys_walk_the_butterfly_and_quit_cleanly() {
     window.press("S-Up", "Butterfly of main");
     window.press("Down", "75% 2▸");
     window.press("Space", "1 mark: 75%");
-    window.press("w", "in the 10 samples left");
+    window.press("w", "in the 10 samples that would be left");
     window.press("Escape", "Butterfly of main");
     window.press("?", "go back");
     window.press("q", "status");

@@ -226,7 +226,7 @@ impl<'p> Browser<'p> {
             }
             Screen::Butterfly(_) | Screen::Samples { .. } => {
                 let other = self.study.other_grain(&self.selected()?[0]);
-                let other = other.ok_or_else(|| QueryError::Unanswerable("It has no statements.".into()))?;
+                let other = other.ok_or_else(|| QueryError::Unanswerable("It has no sites.".into()))?;
                 self.go(Screen::Butterfly(vec![other]))
             }
             _ => self.go(Screen::Table(Table { by_function: true, ..Table::default() })),

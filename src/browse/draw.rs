@@ -6,7 +6,7 @@ use super::screens::Screen;
 use super::sheet::*;
 use super::source_pane;
 use crate::render::figures::{counted, gain};
-use crate::render::header;
+use crate::render::words::header;
 use ratatui::Frame;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Constraint::{Fill, Length, Percentage};
@@ -147,9 +147,7 @@ fn marks_line(browser: &Browser) -> Vec<Phrase> {
     let mut phrases =
         vec![phrase(format!("● {}: ", counted(browser.marks.marks.len() as u64, "mark")), GAIN)];
     match &browser.marks.saved {
-        Some(saved) => {
-            phrases.extend(share_phrases(&saved.share, summary.total, summary, gain(summary.gain)))
-        }
+        Some(saved) => phrases.extend(share_phrases(&saved.share, summary, gain(summary.gain))),
         None => phrases.push(phrase("in none of these samples   ", PLAIN)),
     }
     if browser.visit.screen != Screen::WhatIf {

@@ -11,6 +11,9 @@ const KEYBOARD: &str = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
 
 /// Waits for the editor to end. `path` is absolute, so it cannot pass for an option.
 pub fn open(path: &Path, line: u32) -> anyhow::Result<()> {
+    // Windows resolves a path to a form with this prefix, which few editors take.
+    let plain = path.to_str().and_then(|path| path.strip_prefix(r"\\?\")).map(Path::new);
+    let path = plain.filter(|plain| plain.is_absolute()).unwrap_or(path);
     let settings = ["VISUAL", "EDITOR"].into_iter().filter_map(|name| std::env::var(name).ok());
     let mut command = settings
         .filter_map(|editor| command(&editor, path, line))

@@ -24,12 +24,16 @@ use anyhow::ensure;
 use browser::{Browser, Exit};
 use std::io::{self, IsTerminal};
 
-/// Shows the profile until the user leaves.
-pub fn run(profile: &Profile, query: &Query) -> anyhow::Result<()> {
+pub fn need_terminal() -> anyhow::Result<()> {
     ensure!(
         io::stdout().is_terminal(),
         "--interactive needs a terminal, and standard output is not one. Leave it out for a text report."
     );
+    Ok(())
+}
+
+/// Shows the profile until the user leaves.
+pub fn run(profile: &Profile, query: &Query) -> anyhow::Result<()> {
     let mut browser = Browser::new(profile, query)?;
     let signals = terminal::Signals::catch()?;
     while let Exit::Edit(path, line) = terminal::show(&mut browser, &signals)? {

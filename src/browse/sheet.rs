@@ -1,8 +1,9 @@
 //! What a screen has to show, before it is fitted to a window.
 
 use crate::analysis::{Share, Site, Summary};
-use crate::render::figures::{self, evidence, interval, percent, speedup_of};
+use crate::render::figures::{Figures, percent};
 use crate::render::labels::{self, harmless};
+use crate::render::words::fixes::if_gone;
 use crate::select::Scope;
 use ratatui::style::Style;
 use ratatui::text::Span;
@@ -46,7 +47,7 @@ pub struct Entry {
     pub cells: [Phrase; 3],
     /// Whether the first cell is a path, whose end matters most.
     pub starts_with_path: bool,
-    /// The statement or function, followed by any that are marked along with it.
+    /// The site or function, followed by any that are marked along with it.
     pub sites: Vec<Site>,
     /// What is said below the list while it is selected.
     pub detail: Vec<Phrase>,
@@ -124,30 +125,25 @@ impl Entry {
     }
 
     /// Adds the full figures of a share to the detail.
-    pub fn with_share(mut self, share: &Share, total: f64, summary: &Summary) -> Self {
-        let figures = share_phrases(share, total, summary, &outcome(summary));
+    pub fn with_share(mut self, share: &Share, summary: &Summary) -> Self {
+        let figures = share_phrases(share, summary, &if_gone(summary));
         self.detail.splice(..0, figures);
         self
     }
 }
 
 /// `45% (41–50%)   215/477   1.8× (1.7–2.0×)`, and `outcome` if there is a speedup.
-pub fn share_phrases(share: &Share, total: f64, summary: &Summary, outcome: &str) -> Vec<Phrase> {
+pub fn share_phrases(share: &Share, summary: &Summary, outcome: &str) -> Vec<Phrase> {
+    let Figures { percent, interval, evidence, speedup, .. } = Figures::new(share, summary);
     let mut phrases = vec![
-        phrase(percent(share.fraction), STRONG),
-        phrase(format!(" {}", interval(share)).trim_end(), FAINT),
-        phrase(format!("   {}   ", evidence(share, total, &summary.unit)), PLAIN),
+        phrase(percent, STRONG),
+        phrase(format!(" {interval}").trim_end(), FAINT),
+        phrase(format!("   {evidence}   "), PLAIN),
     ];
-    if share.speedup.is_some() || share.speedup_interval.is_some() {
-        phrases.push(phrase(speedup_of(share, summary), GAIN));
-        phrases.push(phrase(format!("{outcome}   "), PLAIN));
+    if !speedup.is_empty() {
+        phrases.extend([phrase(speedup, GAIN), phrase(format!("{outcome}   "), PLAIN)]);
     }
     phrases
-}
-
-/// What follows a speedup, to say what it is a speedup of.
-pub fn outcome(summary: &Summary) -> String {
-    format!("{} if this went away", figures::gain(summary.gain))
 }
 
 /// A fraction as a number and a small bar, always `GAUGE_WIDTH` wide.

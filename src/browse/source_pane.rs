@@ -30,10 +30,11 @@ pub fn draw(buffer: &mut Buffer, area: Rect, browser: &mut Browser) {
         return put(buffer, area, [vec![phrase(" The profile names no file for this.", FAINT)]]);
     };
     let (sampled, source) = (margin(&browser.study.counts, &file), browser.sources.file(&file));
-    // A line past the end shows that this is not the file that ran.
-    let source = source.filter(|source| source.lines.len() >= line as usize);
+    let is_found = source.is_some();
+    let source = source.filter(|source| source.is_as_sampled(line));
     let note = match browser.visit.site() {
         _ if source.is_some() => "",
+        _ if is_found => "  has changed",
         Some(site) if site.own => "  not found",
         _ => "  sampled lines only",
     };
@@ -75,6 +76,6 @@ pub fn draw(buffer: &mut Buffer, area: Rect, browser: &mut Browser) {
 
 /// The text that a recording kept of a line, or else the call that it makes.
 fn stand_in(browser: &Browser, file: &str, line: MarginLine) -> String {
-    let kept = browser.sources.line(file, line.line).map(|text| text.trim().to_owned());
+    let kept = browser.sources.line(file, line.line);
     kept.unwrap_or_else(|| labels::call(&browser.study.counts.describe(Subject::Site(line.site))))
 }

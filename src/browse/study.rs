@@ -72,7 +72,7 @@ impl<'p> Study<'p> {
         }
     }
 
-    /// A statement's function, or a function's heaviest statement.
+    /// A site's function, or a function's heaviest site.
     pub fn other_grain(&self, site: &Site) -> Option<Site> {
         Some(self.counts.describe(match self.subject(site)? {
             Subject::Site(site) => Subject::Function(self.counts.tree.home(site)),
@@ -80,7 +80,7 @@ impl<'p> Study<'p> {
         }))
     }
 
-    /// The file and line at which to read or edit a statement or function.
+    /// The file and line at which to read or edit a site or function.
     pub fn file_and_line(&self, site: &Site) -> Option<(String, u32)> {
         let place = |site: &Site| site.file.clone().zip(site.line);
         place(site).or_else(|| place(&self.other_grain(site)?)).or_else(|| {

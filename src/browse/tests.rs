@@ -133,10 +133,10 @@ fn the_focus_moves_up_and_down_and_back() {
 }
 
 #[test]
-fn the_focus_switches_between_a_statement_and_its_function() {
+fn the_focus_switches_between_a_site_and_its_function() {
     assert_shows(shop_after("⏎f"), "32/40");
     assert_shows(shop_after("⏎ff"), "Butterfly of price app/shop.py:4");
-    assert_snapshot!("statements", shop_after("l"));
+    assert_snapshot!("sites", shop_after("l"));
     assert_shows(shop_after("lf"), "Functions");
 }
 
@@ -204,7 +204,7 @@ fn the_query_sets_the_first_screen_and_the_confidence() {
     assert_shows(after(&profile, &focus, "", size), "30% (24–36%)");
     assert_shows(after(&profile, &focus, "←", size), "Fixes");
     let what_if = Query { what_if: vec!["shop.py:4=50%".into()], ..Query::default() };
-    assert_shows(after(&profile, &what_if, "", size), "in the 30 samples left");
+    assert_shows(after(&profile, &what_if, "", size), "in the 30 samples that would be left");
     assert!(Browser::new(&profile, &Query { focus: Some("absent".into()), ..Query::default() }).is_err());
 }
 
@@ -221,6 +221,18 @@ fn only_files_below_the_source_root_go_to_the_editor() {
 #[test]
 fn without_the_file_the_margin_has_the_sampled_lines() {
     assert_snapshot!("no_source", after(&profile(SHOP), &Query::default(), "⏎", (120, 16)));
+}
+
+#[test]
+fn a_file_that_was_edited_since_the_recording_is_not_shown_beside_its_figures() {
+    let profile = crate::read_bytes(include_bytes!("../../examples/invoices/round-1.stackfrac")).unwrap();
+    let (root, source) = (source_root(), include_str!("../../examples/invoices/invoices.rs"));
+    let shown_with = |source: &str| {
+        std::fs::write(root.path().join("invoices.rs"), source).unwrap();
+        after(&profile, &below(root.path()), "", (120, 22))
+    };
+    assert_shows(shown_with(source), "fn discounted");
+    assert_shows(shown_with(&format!("\n{source}")), "invoices.rs  has changed");
 }
 
 #[test]

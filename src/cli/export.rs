@@ -1,6 +1,6 @@
 //! `stackfrac export`.
 
-use super::{input, output};
+use super::{input, output_file};
 use crate::analysis::{Query, Question};
 use crate::profile::Detail;
 use crate::render::export::{self, ExportFormat};
@@ -12,11 +12,11 @@ use std::process::ExitCode;
 
 #[derive(clap::Args)]
 pub struct ExportArgs {
-    /// Profiles in any format, a folder of them, a round, or - for standard input
+    /// Profiles or stack dumps in any format, a folder of them, a round (NAME@2), or - for standard input
     #[arg(value_name = "PROFILE", required = true)]
     profiles: Vec<PathBuf>,
-    /// The format to write
-    #[arg(long, value_name = "FORMAT", ignore_case = true)]
+    /// Write folded (for flame graphs), pprof, speedscope or dot (a call graph for Graphviz)
+    #[arg(long, value_name = "FORMAT", ignore_case = true, hide_possible_values = true)]
     to: ExportFormat,
     /// Write to this file and not to standard output
     #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
@@ -24,16 +24,16 @@ pub struct ExportArgs {
     /// Keep only the threads with this name or id (repeatable)
     #[arg(long = "thread", value_name = "PATTERN")]
     threads: Vec<String>,
-    /// The event or sample type, where the input has several
+    /// Read this event or sample type, where a profile has several
     #[arg(long, value_name = "NAME")]
     event: Option<String>,
-    /// The most functions in a call graph, or 0 for all
+    /// Draw at most N functions in a call graph, or all with 0
     #[arg(long, value_name = "N", default_value_t = 80)]
     top: usize,
 }
 
 pub fn run(args: &ExportArgs) -> anyhow::Result<ExitCode> {
-    let to_terminal = args.output.as_os_str() == "-" && std::io::stdout().is_terminal();
+    let to_terminal = output_file::is_stdout(&args.output) && std::io::stdout().is_terminal();
     ensure!(
         !(args.to == ExportFormat::Pprof && to_terminal),
         "pprof is a binary format. Name a file with -o."
@@ -50,6 +50,8 @@ pub fn run(args: &ExportArgs) -> anyhow::Result<ExitCode> {
     let query = Query { scope, top: Some(args.top), ..Query::default() };
     let question = Question::new(&query)?;
     let counts = question.counts(&profile)?;
-    output::file(&args.output, &paths, |out| export::write(out, &counts, args.to, question.rows(0).most))?;
+    output_file::write(&args.output, &paths, |out| {
+        export::write(out, &counts, args.to, question.rows(0).most)
+    })?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,18 +1,14 @@
 //! `--fail-if-slower`: the gate for continuous integration.
 
 use super::output;
-use crate::analysis::compare::{Comparison, Mode};
+use crate::analysis::compare::{Change, Comparison, Mode};
 use crate::render::figures::percent;
 use crate::render::labels;
 use anyhow::{Result, bail};
 use std::process::ExitCode;
 
-/// The gate's answer and what to say of it.
-pub enum Gate {
-    Passed(Option<String>),
-    Failed(String),
-    CannotTell(&'static str),
-}
+/// The lines that a failure names.
+const MOST_LINES: usize = 5;
 
 /// `10%` or `10`, as a fraction.
 pub fn limit(text: &str) -> Result<f64, &'static str> {
@@ -21,34 +17,42 @@ pub fn limit(text: &str) -> Result<f64, &'static str> {
     percent.map(|percent| percent / 100.0).ok_or("give a percentage, such as 10%")
 }
 
-pub fn judge(comparison: &Comparison, limit: f64) -> Gate {
+pub fn judge(comparison: &Comparison, limit: f64) -> Result<ExitCode> {
+    let Some(is_surely_slower) = comparison.is_slower_by(limit) else {
+        bail!("--fail-if-slower cannot tell: {}", what_is_missing(comparison));
+    };
     let slowdown = comparison.after / comparison.before - 1.0;
-    let (by, allowed) = (
-        format!("{:.0}%", slowdown * 100.0),
-        if limit < 1.0 { percent(limit) } else { format!("{:.0}%", limit * 100.0) },
-    );
-    match comparison.is_slower_by(limit) {
-        Some(true) => {
-            let lines = comparison.causes().filter(|change| !change.verdict.is_better()).take(5);
-            let lines: Vec<_> = lines.map(|change| format!("{} {}", labels::place(&change.site), labels::call(&change.site)).trim().to_owned()).collect();
-            let blame = if lines.is_empty() { "No one line is responsible.".to_owned() } else { format!("Responsible: {}", lines.join("; ")) };
-            Gate::Failed(format!("Slower by {by}, and surely by more than the {allowed} allowed. {blame}"))
+    let (by, allowed) = (percent(slowdown), percent(limit));
+    if is_surely_slower {
+        let blame = blame(comparison);
+        output::say(&format!("Slower by {by}, and surely by more than the {allowed} allowed. {blame}"));
+        return Ok(ExitCode::from(1));
+    }
+    if slowdown > limit {
+        output::warning(&format!(
+            "slower by {by}, but noise could put that under {allowed}. More runs a side would tell."
+        ));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn what_is_missing(comparison: &Comparison) -> &'static str {
+    match (comparison.mode, comparison.speedup) {
+        (Mode::SharesOnly, _) => {
+            "these inputs give shares and no times. If both cover the same work at one rate, add --same-work."
         }
-        Some(false) => Gate::Passed((slowdown > limit).then(|| format!("slower by {by}, but noise could put that under {allowed}. Three or more runs a side would tell."))),
-        None if comparison.mode == Mode::SharesOnly => Gate::CannotTell("these inputs give shares and no times. If both cover the same work at one rate, add --same-work."),
-        None if comparison.speedup.is_none() => Gate::CannotTell("these inputs do not measure time."),
-        None => Gate::CannotTell("these inputs count no samples, so their noise is unknown. Give three or more runs a side."),
+        (_, None) => "these inputs do not measure time.",
+        _ => "these inputs count no samples, so their noise is unknown. Give three or more runs a side.",
     }
 }
 
-pub fn conclude(gate: Gate) -> Result<ExitCode> {
-    match gate {
-        Gate::Passed(doubt) => doubt.iter().for_each(|doubt| output::warning(doubt)),
-        Gate::Failed(message) => {
-            output::say(&message);
-            return Ok(ExitCode::from(1));
-        }
-        Gate::CannotTell(reason) => bail!("--fail-if-slower cannot tell: {reason}"),
+fn blame(comparison: &Comparison) -> String {
+    let line = |change: &Change| {
+        format!("{} {}", labels::place(&change.site), labels::call(&change.site)).trim().to_owned()
+    };
+    let worse = comparison.causes().filter(|change| !change.verdict.is_better());
+    match worse.take(MOST_LINES).map(line).collect::<Vec<_>>() {
+        lines if lines.is_empty() => "No one line is responsible.".to_owned(),
+        lines => format!("Responsible: {}", lines.join("; ")),
     }
-    Ok(ExitCode::SUCCESS)
 }

@@ -1,7 +1,6 @@
 //! Reading the profiles that the user named.
 
 use super::{output, rounds};
-use crate::analysis::compare::Runs;
 use crate::store::project;
 use crate::{Profile, ReadOptions};
 use anyhow::Context;
@@ -34,25 +33,34 @@ fn is_program(path: &Path) -> bool {
     let mut magic = [0; 4];
     path.is_file()
         && File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
-        && magic == *b"\x7fELF"
+        && matches!(magic, [0x7f, b'E', b'L', b'F'] | [b'#', b'!', ..])
 }
 
-/// Reads each input as a run of its own. The tables of one report are one run together.
-pub fn load_runs(paths: &[PathBuf], event: Option<&str>) -> anyhow::Result<Runs> {
-    let each = paths.chunks(1).map(|path| load(path, event)).collect::<anyhow::Result<Vec<_>>>()?;
-    let are_tables = each.len() > 1 && each.iter().any(|run| run.capture.detail != each[0].capture.detail);
-    Ok(Runs::new(if are_tables { vec![load(paths, event)?] } else { each })?)
+/// Reads each input as a run of its own. Inputs of different kinds, like the tables of one report, are
+/// one run together.
+pub fn load_runs(paths: &[PathBuf], event: Option<&str>) -> anyhow::Result<Vec<Profile>> {
+    let mut runs = paths.chunks(1).map(|path| read(path, event)).collect::<anyhow::Result<Vec<_>>>()?;
+    let kind = |run: &Profile| (run.capture.detail, run.capture.unit.clone());
+    if runs.iter().any(|run| kind(run) != kind(&runs[0])) {
+        runs = vec![read(paths, event)?];
+    }
+    runs.iter().for_each(warn);
+    Ok(runs)
 }
 
-/// Reads the inputs as one profile, and passes on its warnings.
+/// Reads the inputs as one profile.
 pub fn load(paths: &[PathBuf], event: Option<&str>) -> anyhow::Result<Profile> {
+    read(paths, event).inspect(warn)
+}
+
+fn read(paths: &[PathBuf], event: Option<&str>) -> anyhow::Result<Profile> {
     let bar = progress_bar(paths);
     let advance = |bytes| bar.iter().for_each(|bar| bar.inc(bytes));
-    let profile = crate::read_with(paths, ReadOptions { event, progress: Some(&advance) });
-    drop(bar);
-    let profile = profile?;
+    Ok(crate::read_with(paths, ReadOptions { event, progress: Some(&advance) })?)
+}
+
+fn warn(profile: &Profile) {
     profile.warnings().iter().for_each(|warning| output::warning(warning));
-    Ok(profile)
 }
 
 fn progress_bar(paths: &[PathBuf]) -> Option<ProgressBar> {

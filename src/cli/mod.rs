@@ -3,13 +3,18 @@
 mod export;
 mod gate;
 mod generate;
+mod history;
 mod input;
+mod options;
 mod output;
+mod output_file;
 mod plan;
 mod record;
 mod report;
 mod rounds;
 
+#[cfg(feature = "browse")]
+use crate::browse;
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
 
@@ -43,11 +48,11 @@ struct Cli {
 enum Command {
     /// Sample a program by pausing it at random, and list its fixes
     Record(Box<record::RecordArgs>),
-    /// The rounds of a command, and how their speedups multiply
-    History(rounds::HistoryArgs),
+    /// Show the rounds of a command, and how their speedups multiply
+    History(history::HistoryArgs),
     /// Write a profile as folded stacks, pprof, speedscope or a call graph
     Export(export::ExportArgs),
-    /// The chance of seeing a cost twice, or the samples that it takes
+    /// Work out how many samples it takes to see a cost twice
     Plan(plan::PlanArgs),
     /// Print shell completions or the man page
     Generate(generate::GenerateArgs),
@@ -57,9 +62,9 @@ enum Command {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let outcome = match cli.command {
-        None => report::run_profiles(&cli.profiles),
+        None => report::run(&cli.profiles),
         Some(Command::Record(args)) => record::run(*args),
-        Some(Command::History(args)) => rounds::history(&args),
+        Some(Command::History(args)) => history::run(&args),
         Some(Command::Export(args)) => export::run(&args),
         Some(Command::Generate(args)) => generate::run(&args),
         Some(Command::Plan(args)) => plan::run(&args),
@@ -70,13 +75,13 @@ pub fn main() -> ExitCode {
     })
 }
 
-/// `95%`, `95` or `0.95`, as a fraction.
-fn fraction(text: &str) -> Result<f64, String> {
-    let number: f64 = text.trim_end_matches('%').parse().map_err(|_| "give a percentage, such as 90%")?;
-    let fraction = if text.ends_with('%') || number > 1.0 { number / 100.0 } else { number };
-    if fraction > 0.0 && fraction < 1.0 {
-        Ok(fraction)
-    } else {
-        Err("it must be above 0% and below 100%".into())
+#[cfg(not(feature = "browse"))]
+mod browse {
+    pub fn need_terminal() -> anyhow::Result<()> {
+        anyhow::bail!("this stackfrac was built without the `browse` feature. Use --focus or --html instead.")
+    }
+
+    pub fn run(_: &crate::Profile, _: &crate::Query) -> anyhow::Result<()> {
+        need_terminal()
     }
 }

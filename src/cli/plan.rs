@@ -1,20 +1,21 @@
 //! `stackfrac plan`.
 
-use super::{fraction, output};
-use crate::render::figures::{counted, percent, ratio};
+use super::options::fraction;
+use super::output;
+use crate::render::figures::{counted, percent, times};
 use crate::stats::{chance_of_seeing_twice, samples_to_see_twice, speedup};
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
 pub struct PlanArgs {
-    /// The share of the time that the cost takes
+    /// Suppose a cost with this share of the time
     #[arg(long, value_name = "N%", value_parser = fraction)]
     cost: f64,
-    /// The number of samples; without it, the number that is needed
+    /// Give the chance of seeing it twice in N samples
     #[arg(long, value_name = "N")]
     samples: Option<u64>,
-    /// How sure you want to be of seeing it twice
-    #[arg(long, value_name = "P", value_parser = fraction, default_value = "95%")]
+    /// Without --samples, give the samples that it takes to be this sure
+    #[arg(long, value_name = "N%", value_parser = fraction, default_value = "95%")]
     confidence: f64,
     /// Print one JSON object
     #[arg(long)]
@@ -30,11 +31,11 @@ pub fn run(args: &PlanArgs) -> anyhow::Result<ExitCode> {
         )?;
     } else {
         output::text(&format!(
-            "A cost of {} is in at least two of {} with probability {:.1}%.\nIf its time went away, the program would run {}× as fast.\n",
+            "A cost of {} is in at least two of {} with probability {:.1}%.\nIf its time went away, the program would run {} as fast.\n",
             percent(args.cost),
             counted(samples, "sample"),
             (probability * 100.0).min(99.9),
-            speedup.map(ratio).unwrap_or_default(),
+            speedup.map(times).unwrap_or_default(),
         ))?;
     }
     Ok(ExitCode::SUCCESS)

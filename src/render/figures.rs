@@ -1,6 +1,49 @@
 //! Numbers as people read them: no more digits than the evidence has.
 
-use crate::analysis::{Gain, Share, Summary};
+use super::labels::{fitted, harmless};
+use crate::analysis::{Gain, Share, Summary, WhatIf};
+use serde::Serialize;
+
+/// A share in words. What is not known of it is empty.
+#[derive(Serialize)]
+pub struct Figures {
+    pub fraction: f32,
+    pub percent: String,
+    /// `(41–50%)`
+    pub interval: String,
+    /// `215/477`, or `2,760 ms`
+    pub evidence: String,
+    /// `1.8× (1.7–2.0×)`
+    pub speedup: String,
+}
+
+impl Figures {
+    pub fn new(share: &Share, summary: &Summary) -> Self {
+        let evidence = match summary.unit.as_str() {
+            "samples" => format!("{}/{}", amount(share.amount), amount(summary.total)),
+            "%" => String::new(),
+            unit => amount_in(share.amount, unit),
+        };
+        Figures {
+            fraction: share.fraction as f32,
+            percent: percent(share.fraction),
+            interval: share.interval.map(interval).unwrap_or_default(),
+            evidence,
+            speedup: speedup(share.speedup, share.speedup_interval),
+        }
+    }
+
+    /// `45% (41–50%)`
+    pub fn share(&self) -> String {
+        format!("{} {}", self.percent, self.interval).trim_end().to_owned()
+    }
+}
+
+/// The summary by which to word the fixes and the view. After a what-if they are shares of what is left.
+pub fn left(summary: &Summary, what_if: Option<&WhatIf>) -> Summary {
+    let total = what_if.map_or(summary.total, |what_if| what_if.total);
+    Summary { total, n: summary.n.map(|n| n * total / summary.total), ..summary.clone() }
+}
 
 /// A whole number with its thousands grouped.
 pub fn grouped(number: u64) -> String {
@@ -16,6 +59,11 @@ pub fn amount(value: f64) -> String {
         _ if value >= 1.0 => format!("{value:.1}"),
         _ => format!("{value:.3}"),
     }
+}
+
+/// `2,760 ms`. A profile may name the unit.
+pub fn amount_in(value: f64, unit: &str) -> String {
+    format!("{} {}", amount(value), fitted(&harmless(unit), 40, false))
 }
 
 pub fn counted(number: u64, noun: &str) -> String {
@@ -43,7 +91,7 @@ pub fn date(seconds: u64) -> String {
 /// A fraction in percent, without the sign. It reads 0 or 100 only if it is.
 fn percent_digits(fraction: f64) -> String {
     match fraction * 100.0 {
-        percent if percent == 0.0 || percent == 100.0 || (9.95..99.5).contains(&percent) => {
+        percent if percent == 0.0 || percent >= 100.0 || (9.95..99.5).contains(&percent) => {
             format!("{percent:.0}")
         }
         percent if percent < 0.05 => "<0.1".to_owned(),
@@ -55,24 +103,25 @@ pub fn percent(fraction: f64) -> String {
     percent_digits(fraction) + "%"
 }
 
-/// `(41–50%)`, or nothing.
-pub fn interval(share: &Share) -> String {
-    let text = |[low, high]: [f64; 2]| {
-        // A narrow interval needs more digits to show that it has two ends.
-        let finer = |decimals: usize| [low, high].map(|end| format!("{:.decimals$}", end * 100.0));
-        let mut spellings = std::iter::once([low, high].map(percent_digits)).chain((1..=4).map(finer));
-        let [low, high] = spellings.find(|[low, high]| low != high).unwrap_or_else(|| finer(4));
-        format!("({low}–{high}%)")
-    };
-    share.interval.map(text).unwrap_or_default()
+/// An amount as a percentage of the total.
+pub fn percent_of(amount: f64, summary: &Summary) -> String {
+    percent((amount / summary.total).min(1.0))
 }
 
-/// A ratio, without the sign.
-pub fn ratio(value: f64) -> String {
-    match value {
-        _ if value < 1.495 => format!("{value:.2}"),
-        _ if value < 9.95 => format!("{value:.1}"),
-        _ => grouped(value.round() as u64),
+fn interval(ends: [f64; 2]) -> String {
+    // A narrow interval needs more digits to show that it has two ends.
+    let finer = |decimals: usize| ends.map(|end| format!("{:.decimals$}", end * 100.0));
+    let mut spellings = std::iter::once(ends.map(percent_digits)).chain((1..=4).map(finer));
+    let [low, high] = spellings.find(|[low, high]| low != high).unwrap_or_else(|| finer(4));
+    format!("({low}–{high}%)")
+}
+
+/// `1.8×`
+pub fn times(ratio: f64) -> String {
+    match ratio {
+        _ if ratio < 1.495 => format!("{ratio:.2}×"),
+        _ if ratio < 9.95 => format!("{ratio:.1}×"),
+        _ => grouped(ratio.round() as u64) + "×",
     }
 }
 
@@ -90,15 +139,10 @@ pub fn speedup(value: Option<f64>, interval: Option<[Option<f64>; 2]>) -> String
             };
             format!("{}× ({}–{}×)", digits(value), digits(low), digits(high))
         }
-        (_, Some([Some(low), _])) => format!("at least {}×", ratio(low)),
-        (Some(value), _) => format!("{}×", ratio(value)),
-        (None, _) => "all of it".to_owned(),
+        (_, Some([Some(low), _])) => format!("at least {}", times(low)),
+        (Some(value), _) => times(value),
+        (None, _) => String::new(),
     }
-}
-
-/// A share's speedup, or nothing where the unit is not time.
-pub fn speedup_of(share: &Share, summary: &Summary) -> String {
-    if summary.gain == Gain::None { String::new() } else { speedup(share.speedup, share.speedup_interval) }
 }
 
 /// What follows a speedup, to say what it is a speedup of.
@@ -110,15 +154,6 @@ pub fn gain(gain: Gain) -> &'static str {
     }
 }
 
-/// `215/477`, or `2,760 ms`.
-pub fn evidence(share: &Share, total: f64, unit: &str) -> String {
-    match unit {
-        "samples" => format!("{}/{}", amount(share.amount), amount(total)),
-        "%" => String::new(),
-        _ => format!("{} {unit}", amount(share.amount)),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -126,8 +161,8 @@ mod tests {
     #[test]
     fn a_fraction_never_rounds_to_nothing_or_everything() {
         assert_eq!(
-            [0.0, 0.0001, 0.0866, 0.25, 0.9996, 1.0].map(percent),
-            ["0%", "<0.1%", "8.7%", "25%", "99.9%", "100%"]
+            [0.0, 0.0001, 0.0866, 0.25, 0.9996, 1.0, 1.5].map(percent),
+            ["0%", "<0.1%", "8.7%", "25%", "99.9%", "100%", "150%"]
         );
     }
 

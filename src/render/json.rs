@@ -25,6 +25,9 @@ impl Formatter for Terse {
 
     /// JSON itself only requires the C0 controls to be escaped.
     fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
+        if text.is_ascii() && !text.contains('\x7f') {
+            return out.write_all(text.as_bytes());
+        }
         let mut written = 0;
         for (at, harmful) in text.char_indices().filter(|&(_, character)| is_harmful(character)) {
             write!(out, "{}\\u{:04x}", &text[written..at], u32::from(harmful))?;

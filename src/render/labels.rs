@@ -16,7 +16,7 @@ pub fn harmless(text: &str) -> Cow<'_, str> {
 
 pub fn is_harmful(character: char) -> bool {
     character.is_control()
-        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
+        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// A file's name and its folder, which is enough to find it.
@@ -45,6 +45,10 @@ pub fn function(site: &Site) -> String {
     }
 }
 
+pub fn function_and_place(site: &Site) -> String {
+    format!("{} {}", function(site), place(site)).trim_end().to_owned()
+}
+
 /// The function and, where no source text shows it, what it calls.
 pub fn call(site: &Site) -> String {
     match &site.callee {
@@ -71,17 +75,5 @@ pub fn fitted(text: &str, width: usize, keep_end: bool) -> Cow<'_, str> {
         std::iter::once('…').chain(kept.into_iter().rev()).collect()
     } else {
         text.chars().take_while(fits).chain(['…']).collect()
-    }
-}
-
-/// A word as a shell must be given it to read it back unchanged.
-pub fn shell_word(word: &str) -> Cow<'_, str> {
-    let is_plain = |character: char| {
-        character.is_alphanumeric() || "_-./:=@%+,".contains(character) || cfg!(windows) && character == '\\'
-    };
-    match word {
-        _ if !word.is_empty() && word.chars().all(is_plain) => word.into(),
-        _ if cfg!(windows) => format!("'{}'", word.replace('\'', "''")).into(),
-        _ => format!("'{}'", word.replace('\'', r"'\''")).into(),
     }
 }

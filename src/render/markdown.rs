@@ -1,66 +1,62 @@
-//! The fix list, a comparison or a history as Markdown, for a pull request.
+//! A report or a history as Markdown, for a pull request.
 
-use super::comparison::{self, HISTORY_TITLES, quantity, verdict_word};
-use super::figures::{self, evidence, interval, percent, speedup_of};
+use super::figures::{self, Figures, times};
 use super::labels::{self, harmless};
-use super::{fixes, header, text};
+use super::text;
+use super::words::comparison::{self, HISTORY_TITLES, quantity, verdict_word};
+use super::words::{fixes, header};
 use crate::analysis::compare::{Change, Comparison, History};
-use crate::analysis::{Report, Site, Summary};
+use crate::analysis::{Fix, FixLine, Report, Site, Summary, WhatIf};
 
 pub fn report(report: &Report) -> String {
     let summary = &report.summary;
-    let mut blocks = match &report.comparison {
-        Some(comparison) => comparison_blocks(comparison, summary),
-        None => vec![prose(&header::total(summary)), quote(&header::caveats(summary))],
-    };
-    if let Some(what_if) = &report.what_if {
-        blocks.push(format!(
-            "**{}**: {}",
-            prose(&fixes::what_if_title(what_if)),
-            speedup_of(&what_if.share, summary)
-        ));
-    }
-    if let Some(focus) = &report.focus {
-        blocks.push(format!(
-            "Inside {}: {} {}",
-            site(&focus.matches[0].site),
-            percent(focus.share.fraction),
-            interval(&focus.share)
-        ));
-    }
-    blocks.extend(report.doubt.iter().map(text::doubt));
+    let warnings = summary.warnings.iter().map(|warning| format!("Warning: {warning}")).collect();
+    let mut blocks: Vec<_> = report.comparison.iter().flat_map(comparison_blocks).collect();
+    blocks.push(quote(&[header::totals(report), header::caveats_of(report), warnings].concat()));
+    blocks.push(fenced(&text::excerpt(report, text::focus_and_operations)));
+    blocks.extend(report.what_if.iter().map(|it| what_if(it, summary)));
+    blocks.push(fenced(&text::excerpt(report, text::view)));
+    blocks.extend(report.doubt.iter().map(fixes::doubt));
     if !report.fixes.is_empty() {
-        blocks.extend(report.comparison.as_ref().map(|_| "**Next fixes**".to_owned()));
-        blocks.push(fix_table(report));
+        blocks.push(format!("**{}**", fixes::title(report)));
+        blocks.push(fix_table(&report.fixes, &figures::left(summary, report.what_if.as_ref())));
     }
     blocks.retain(|block| !block.is_empty());
     blocks.join("\n\n") + "\n"
 }
 
-fn fix_table(report: &Report) -> String {
-    let summary = &report.summary;
-    let total = report.what_if.as_ref().map_or(summary.total, |what_if| what_if.total);
-    let rows = report.fixes.iter().enumerate().map(|(index, fix)| {
-        let lines: Vec<_> = fix
-            .lines
-            .iter()
-            .map(|line| format!("{} {}", fixes::marker(line.role), site(&line.site)))
-            .collect();
+fn what_if(what_if: &WhatIf, summary: &Summary) -> String {
+    let (saved, speedup) = fixes::what_if_effect(what_if, summary);
+    format!(
+        "**{}**: {saved}{}. Below, shares are of {}.",
+        prose(&fixes::what_if_title(what_if)),
+        speedup.map(|speedup| format!(", {speedup}")).unwrap_or_default(),
+        prose(&fixes::what_is_left(what_if, summary))
+    )
+}
+
+fn fix_table(list: &[Fix], summary: &Summary) -> String {
+    let row = |(index, fix): (usize, &Fix)| {
+        let Figures { percent, interval, evidence, speedup, .. } = Figures::new(&fix.share, summary);
+        let line = |line: &FixLine| format!("{} {}", fixes::marker(line.role), site(&line.site));
+        let mut lines: Vec<_> = fix.lines.iter().map(line).collect();
+        fixes::more_siblings(fix).into_iter().for_each(|(after, more)| lines.insert(after + 1, more));
         vec![
             (index + 1).to_string(),
-            format!("**{}** {}", percent(fix.share.fraction), interval(&fix.share)),
-            prose(&evidence(&fix.share, total, &summary.unit)),
-            speedup_of(&fix.share, summary),
-            fix.cumulative_speedup.map(|together| figures::ratio(together) + "×").unwrap_or_default(),
+            format!("**{percent}** {interval}"),
+            prose(&evidence),
+            speedup,
+            fix.cumulative_speedup.map(times).unwrap_or_default(),
             lines.join("<br>"),
             prose(fix.beneath.as_deref().unwrap_or_default()),
         ]
-    });
+    };
     let speedup = format!("If it went away{}", figures::gain(summary.gain).replacen(' ', ", ", 1));
-    table(&["Fix", "Share", "Amount", &speedup, "With those above", "Lines", "The time goes into"], rows)
+    let titles = ["Fix", "Share", "Amount", &speedup, "With those above", "Lines", "The time goes into"];
+    table(&titles, list.iter().enumerate().map(row))
 }
 
-fn comparison_blocks(comparison: &Comparison, after: &Summary) -> Vec<String> {
+fn comparison_blocks(comparison: &Comparison) -> Vec<String> {
     let mut blocks = vec![format!("**{}**", prose(&comparison::outcome(comparison)))];
     blocks.extend(comparison::prediction(comparison));
     let row = |change: &Change, label: String| {
@@ -76,11 +72,6 @@ fn comparison_blocks(comparison: &Comparison, after: &Summary) -> Vec<String> {
         parts.chain(comparison.causes().map(|change| row(change, site(&change.site)))).collect();
     blocks
         .extend((!rows.is_empty()).then(|| table(&["Change", "Before", "After", "Where"], rows.into_iter())));
-    let totals = [
-        format!("Before: {}", header::total(&comparison.baseline)),
-        format!("After: {}", header::total(after)),
-    ];
-    blocks.push(quote(&[&totals[..], &comparison::caveats(comparison, after)].concat()));
     blocks
 }
 
@@ -108,9 +99,20 @@ fn site(site: &Site) -> String {
     texts.iter().filter(|text| !text.is_empty()).map(|text| code(text)).collect::<Vec<_>>().join(" ")
 }
 
+/// Text with its own layout, such as a tree.
+fn fenced(text: &str) -> String {
+    let fence = "`".repeat(longest_fence(text).max(2) + 1);
+    if text.is_empty() { String::new() } else { format!("{fence}text\n{text}{fence}") }
+}
+
+/// The longest run of backticks.
+fn longest_fence(text: &str) -> usize {
+    text.split(|character| character != '`').map(str::len).max().unwrap_or(0)
+}
+
 /// A code span, in which nothing is markup, a link or a mention. Only a table's bar needs escaping.
 fn code(text: &str) -> String {
-    let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let longest_run = longest_fence(text);
     let (fence, padding) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
     // A backslash of the text itself, before the bar, would undo the escape.
     let text = harmless(text).replace("\\|", "\\ |").replace('|', "\\|");
@@ -138,6 +140,7 @@ mod tests {
     #[test]
     fn names_cannot_leave_their_cell_or_become_markup() {
         assert_eq!(code("List`1|<b>"), "`` List`1\\|<b> ``");
+        assert_eq!(fenced("```\n"), "````text\n```\n````");
         assert_eq!(prose("in <img> @team\nok"), "in `<img>` `@team\u{fffd}ok`");
     }
 }

@@ -1,16 +1,13 @@
-//! Results to text, JSON and HTML, and a profile to other formats. Nothing here computes.
+//! Results to text, Markdown, JSON and HTML, and a profile to other formats.
+//!
+//! `figures`, `labels` and `words` say everything once. The rest, like the terminal view, only lay it out.
 
-mod columns;
-pub mod comparison;
 pub mod export;
 pub mod figures;
-pub mod fixes;
-pub mod header;
 pub mod html;
 pub mod json;
 pub mod labels;
 pub mod markdown;
-mod tables;
-mod text;
-
-pub use text::{Page, doubt, report};
+pub mod shell;
+pub mod text;
+pub mod words;

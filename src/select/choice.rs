@@ -81,20 +81,23 @@ fn moment(profile: &Profile, text: &str, start: f64, end: f64) -> Result<f64, Qu
     if let Some(&(time, _)) = marks.iter().find(|(_, name)| name == text) {
         return Ok(time);
     }
-    let (number, unit) =
-        text.split_at(text.find(|c: char| c.is_alphabetic() || c == '%').unwrap_or(text.len()));
-    let seconds = match unit {
-        "" | "s" => Some(1.0),
-        "ms" => Some(1e-3),
-        "m" | "min" => Some(60.0),
-        "%" => Some((end - start) / 100.0),
-        _ => None,
+    let offset = match text.strip_suffix('%') {
+        Some(percent) => percent.trim().parse::<f64>().ok().map(|percent| percent * ((end - start) / 100.0)),
+        None => seconds(text),
     };
-    let offset = number.trim().parse::<f64>().ok().zip(seconds).map(|(number, seconds)| number * seconds);
     offset.map(|offset| start + offset).ok_or_else(|| {
         let names: String = marks.iter().take(10).map(|(_, name)| format!(", {name}")).collect();
         unanswerable(format!("{text:?} is not a time or a mark. Try 1.5s, 200ms, 25%{names}."))
     })
+}
+
+/// A number of seconds, or a number with a unit.
+pub fn seconds(text: &str) -> Option<f64> {
+    const UNITS: [(&str, f64); 6] =
+        [("ms", 1e-3), ("s", 1.0), ("min", 60.0), ("m", 60.0), ("h", 3600.0), ("", 1.0)];
+    let with_unit =
+        |(unit, size): (&str, f64)| Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * size);
+    UNITS.into_iter().find_map(with_unit).filter(|seconds| seconds.is_finite())
 }
 
 fn unanswerable(message: String) -> QueryError {

@@ -12,7 +12,7 @@ mod waits;
 mod weigh;
 mod words;
 
-pub use choice::time_span;
+pub use choice::{seconds, time_span};
 pub use origin::Origin;
 pub use own::OwnCode;
 pub use tree::{NodeId, ROOT, SiteId, Tree};

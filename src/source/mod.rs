@@ -1,60 +1,60 @@
 //! Source text, from below the source root only, so that a profile cannot pull other files into a
 //! report.
 
+mod root;
+
 use crate::analysis::Site;
 use crate::profile::Profile;
 use encoding_rs_io::DecodeReaderBytes;
 use foldhash::HashMap;
-use std::cell::{OnceCell, RefCell};
-use std::fs::{self, File};
+use root::Root;
+use std::cell::RefCell;
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 /// Larger files are generated, or not source at all.
 const LARGEST_FILE: u64 = 16 << 20;
-/// Bounds the search for a file by name, in case the root is a home folder.
-const MOST_ENTRIES: usize = 20_000;
-const SKIPPED_FOLDERS: [&str; 6] = ["target", "node_modules", "obj", "bin", "venv", "__pycache__"];
+/// Minified code has a whole program on one line.
+const LONGEST_LINE: usize = 500;
 
 /// A source file on this machine.
 pub struct SourceFile {
     #[cfg_attr(not(feature = "browse"), expect(dead_code, reason = "only the editor needs it"))]
     pub path: PathBuf,
     pub lines: Vec<String>,
+    /// Whether it differs from the lines that a recording kept of it.
+    has_changed: bool,
 }
 
 /// Finds the files that a profile names, reading each once.
 pub struct Sources<'p> {
     profile: &'p Profile,
-    root: Option<PathBuf>,
+    root: Option<Root>,
     files: RefCell<HashMap<String, Option<Rc<SourceFile>>>>,
-    by_name: OnceCell<HashMap<String, Vec<PathBuf>>>,
 }
 
 impl<'p> Sources<'p> {
     pub fn new(profile: &'p Profile, root: Option<&Path>) -> Self {
-        Sources {
-            profile,
-            root: root.and_then(|root| root.canonicalize().ok()),
-            files: RefCell::default(),
-            by_name: OnceCell::new(),
-        }
+        Sources { profile, root: root.and_then(Root::new), files: RefCell::default() }
     }
 
     /// Fills in the text of each own line.
     pub fn attach<'a>(&self, sites: impl IntoIterator<Item = &'a mut Site>) {
         for site in sites.into_iter().filter(|site| site.own) {
-            let text = site.file.as_ref().zip(site.line).and_then(|(file, line)| self.line(file, line));
-            site.source = text.map(|text| text.trim().chars().take(500).collect());
+            site.source = site.file.as_ref().zip(site.line).and_then(|(file, line)| self.line(file, line));
         }
     }
 
-    /// The text of a line. What a recording kept comes first, since the file may have changed.
-    pub fn line(&self, file: &str, line: u32) -> Option<String> {
-        let kept =
-            self.profile.frames.find_text(file).and_then(|file| self.profile.source_lines.get(&(file, line)));
-        kept.cloned().or_else(|| self.file(file)?.lines.get((line as usize).checked_sub(1)?).cloned())
+    /// The text of a line as it was sampled: what a recording kept, or else what the file still has.
+    pub fn line(&self, path: &str, line: u32) -> Option<String> {
+        let trimmed = |text: &str| text.trim().chars().take(LONGEST_LINE).collect();
+        let in_file = || self.file(path).filter(|file| file.is_as_sampled(line))?.line(line).map(trimmed);
+        let id = self.profile.frames.find_text(path);
+        id.and_then(|id| self.profile.source_lines.get(&(id, line)))
+            .map(|kept| trimmed(kept))
+            .or_else(in_file)
     }
 
     /// The file below the root that a path, perhaps from another machine, stands for.
@@ -62,58 +62,33 @@ impl<'p> Sources<'p> {
         if let Some(known) = self.files.borrow().get(path) {
             return known.clone();
         }
-        let file = self.find(path).and_then(load).map(Rc::new);
+        let file = self.load(path).map(Rc::new);
         self.files.borrow_mut().insert(path.to_owned(), file.clone());
         file
     }
 
-    fn find(&self, path: &str) -> Option<PathBuf> {
-        let root = self.root.as_ref()?;
-        let path = path.strip_prefix("file://").unwrap_or(path);
-        let parts: Vec<_> = path.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
-        // Hidden files hold secrets, and never code.
-        parts.last().filter(|name| !name.starts_with('.'))?;
-        // Resolving links first shows where a path really leads.
-        let inside =
-            |path: PathBuf| path.canonicalize().ok().filter(|real| real.starts_with(root) && real.is_file());
-        if Path::new(path).is_absolute() && Path::new(path).starts_with(root) || Path::new(path).is_file() {
-            return inside(path.into());
-        }
-        let ending =
-            |start: usize| inside(parts[start..].iter().fold(root.clone(), |path, part| path.join(part)));
-        (0..parts.len()).find_map(ending).or_else(|| self.find_by_name(root, &parts).and_then(inside))
-    }
-
-    /// The one file of that name whose folders agree best, as for Java, which gives no folders.
-    fn find_by_name(&self, root: &Path, parts: &[&str]) -> Option<PathBuf> {
-        let candidates = self.by_name.get_or_init(|| index(root)).get(*parts.last()?)?;
-        let agreement =
-            |path: &PathBuf| path.iter().rev().zip(parts.iter().rev()).take_while(|(a, b)| a == *b).count();
-        let best = candidates.iter().map(agreement).max().filter(|&best| best >= parts.len().min(2))?;
-        let mut matching = candidates.iter().filter(|path| agreement(path) == best);
-        matching.next().filter(|_| matching.next().is_none()).cloned()
+    fn load(&self, path: &str) -> Option<SourceFile> {
+        let (found, mut bytes) = (self.root.as_ref()?.find(path)?, Vec::new());
+        DecodeReaderBytes::new(File::open(&found).ok()?.take(LARGEST_FILE)).read_to_end(&mut bytes).ok()?;
+        let lines: Vec<_> = String::from_utf8_lossy(&bytes).lines().map(str::to_owned).collect();
+        let id = self.profile.frames.find_text(path);
+        // Only the start of a long line is kept.
+        let differs = |(text, line): (&String, u32)| {
+            let kept = id.and_then(|id| self.profile.source_lines.get(&(id, line)));
+            kept.is_some_and(|kept| !text.trim().starts_with(kept.trim()))
+        };
+        Some(SourceFile { has_changed: lines.iter().zip(1..).any(differs), path: found, lines })
     }
 }
 
-fn load(path: PathBuf) -> Option<SourceFile> {
-    let mut bytes = Vec::new();
-    DecodeReaderBytes::new(File::open(&path).ok()?.take(LARGEST_FILE)).read_to_end(&mut bytes).ok()?;
-    Some(SourceFile { path, lines: String::from_utf8_lossy(&bytes).lines().map(str::to_owned).collect() })
-}
-
-fn index(root: &Path) -> HashMap<String, Vec<PathBuf>> {
-    let mut by_name = HashMap::<_, Vec<_>>::default();
-    let (mut folders, mut room) = (std::collections::VecDeque::from([root.to_owned()]), MOST_ENTRIES);
-    while let Some(folder) = folders.pop_front().filter(|_| room > 0) {
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten().take(room) {
-            room -= 1;
-            let name = entry.file_name().to_string_lossy().into_owned();
-            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                by_name.entry(name).or_default().push(entry.path());
-            } else if !name.starts_with('.') && !SKIPPED_FOLDERS.contains(&name.as_str()) {
-                folders.push_back(entry.path());
-            }
-        }
+impl SourceFile {
+    /// Lines count from 1.
+    pub fn line(&self, line: u32) -> Option<&str> {
+        self.lines.get((line as usize).checked_sub(1)?).map(String::as_str)
     }
-    by_name
+
+    /// Whether this can be the file that ran. A sampled line past its end shows that it is not.
+    pub fn is_as_sampled(&self, sampled_line: u32) -> bool {
+        !self.has_changed && self.line(sampled_line).is_some()
+    }
 }

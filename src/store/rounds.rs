@@ -18,7 +18,7 @@ pub struct Rounds {
 pub struct Round {
     pub name: String,
     pub number: u32,
-    pub folder: PathBuf,
+    folder: PathBuf,
     is_new: bool,
 }
 
@@ -112,6 +112,11 @@ impl Round {
         runs.into_iter().map(|run| self.run_path(run)).collect()
     }
 
+    /// Removes the runs of a round that could not be written whole.
+    pub fn discard(self) {
+        self.runs().into_iter().for_each(|run| _ = fs::remove_file(run));
+    }
+
     /// What names it on the command line.
     pub fn reference(&self) -> String {
         format!("{}@{}", self.name, self.number)
@@ -128,6 +133,7 @@ impl Drop for Round {
 }
 
 /// A name for the rounds of a command, which no other command shares.
+#[cfg_attr(not(recorder), allow(dead_code))]
 pub fn name_for(command: &[OsString]) -> String {
     let words: Vec<_> = command.iter().map(|word| word.to_string_lossy()).collect();
     let words: Vec<_> = words.iter().map(|word| word.strip_prefix("./").unwrap_or(word)).collect();

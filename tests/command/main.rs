@@ -6,6 +6,7 @@ mod docs;
 mod formats;
 mod hard_inputs;
 mod oracle;
+mod outputs;
 mod questions;
 mod ranking;
 mod rounds;

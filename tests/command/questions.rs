@@ -82,7 +82,7 @@ fn every_view_folds_libraries_into_the_line_that_calls_them() {
         ("tree", "20/100 └ app/app.c:20 remove → hash 20% (13–29%) 20/100 └ app/app.c:30 hash"),
         ("hot-path", "61/100 app/app.c:2 main → remove 41% (31–51%) 41/100 app/app.c:21"),
         ("modules", "59% /app"),
-        ("samples", "Sample 3, running, 41 times memcpy app/app.c:21 remove app/app.c:2 main"),
+        ("samples", "Sample 3, running, seen 41 times memcpy app/app.c:21 remove app/app.c:2 main"),
     ] {
         assert_says(&shop().text(&format!("p --view {view}")), expected);
     }

@@ -38,3 +38,19 @@ fn a_profile_that_cannot_be_read_takes_no_round() {
     scratch.error("p --save-as app");
     assert_says(&scratch.error("history"), "there are no rounds here yet");
 }
+
+#[test]
+fn several_profiles_are_the_runs_of_a_round_and_not_one_long_run() {
+    let scratch = Scratch::new().with("p", run(&[]));
+    scratch.text("p p p --save-as app");
+    let comparison = &scratch.json("p --save-as app")["comparison"];
+    assert_eq!((&comparison["runs"][0], &comparison["speedup"]), (&3.into(), &1.into()));
+}
+
+#[test]
+fn a_round_may_have_the_name_of_the_script_beside_it() {
+    let scratch = Scratch::new().with("p", run(&[])).with("run.sh", "#!/bin/sh\n");
+    scratch.text("p --save-as run.sh");
+    assert_eq!(scratch.json("run.sh")["total"], 100);
+    assert_says(&scratch.error("history --thread absent"), "every round of run.sh was skipped");
+}

@@ -114,7 +114,7 @@ fn recording_again_makes_the_next_round_and_a_failed_run_ends_the_repeats() {
     sandbox.stackfrac("record --runs 2 -- ./split 0.3").expect(0).says("split-0.3@1");
     sandbox.stackfrac("record -- ./split 0.3").expect(0).says("compared with split-0.3@1");
     std::fs::write(sandbox.path("fails"), "./split 0.3; exit 5").unwrap();
-    sandbox.stackfrac("record --save-as bad --runs 3 -- sh fails").expect(5).says("Run 1 of 3");
+    sandbox.stackfrac("record --save-as bad --runs 3 -- sh fails").expect(5).says("run 1 of 3");
     let files = sandbox.shell("cd .stackfrac; ls */*/*").out;
     let expected = ["bad/1/1", "split-0.3/1/1", "split-0.3/1/2", "split-0.3/2/1"];
     assert_eq!(files.replace(".stackfrac", "").lines().collect::<Vec<_>>(), expected);

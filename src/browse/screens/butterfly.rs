@@ -7,6 +7,7 @@ use crate::browse::sheet::*;
 use crate::browse::study::Study;
 use crate::profile::Detail;
 use crate::render::labels;
+use crate::render::words::{fixes::if_gone, tables::in_order};
 use crate::select::QueryError;
 
 const USUAL_BRANCHES: usize = 12;
@@ -19,7 +20,7 @@ pub fn sheet(material: &Material, sites: &[Site]) -> Result<Sheet, QueryError> {
     // One branch more than is shown tells whether any were left out.
     let found = butterfly(material.study, sites, most.saturating_add(1), DEEPER_BRANCHES)?;
     let first = &found.matches[0].site;
-    let mut sheet = Sheet::new(format!("Butterfly of {} {}", labels::function(first), labels::place(first)));
+    let mut sheet = Sheet::new(format!("Butterfly of {}", labels::function_and_place(first)));
     let is_flat = material.study.counts.profile.capture.detail == Detail::Flat;
     let heading = |name: &str, branches: &[Branch]| match branches.len() {
         0 if is_flat => format!("{name} are not in this input"),
@@ -28,9 +29,11 @@ pub fn sheet(material: &Material, sites: &[Site]) -> Result<Sheet, QueryError> {
         _ => name.to_owned(),
     };
     let half = |branches: &[Branch], way| {
-        let mut entries = Vec::new();
-        flatten(&mut entries, material, &branches[..branches.len().min(most)], way, 0);
-        entries.into_iter()
+        let shown = in_order(&branches[..branches.len().min(most)]);
+        shown
+            .map(|(depth, branch)| branch_entry(material, branch, way, depth))
+            .collect::<Vec<_>>()
+            .into_iter()
     };
 
     sheet.prose(&heading("Callers", &found.callers), FAINT);
@@ -44,14 +47,10 @@ pub fn sheet(material: &Material, sites: &[Site]) -> Result<Sheet, QueryError> {
     sheet.start_here();
     for row in &found.matches {
         let entry = material.entry(gauge(row.share.fraction), row.site.clone(), STRONG);
-        sheet.push(if found.match_count > 1 {
-            entry.with_share(&row.share, summary.total, summary)
-        } else {
-            entry
-        });
+        sheet.push(if found.match_count > 1 { entry.with_share(&row.share, summary) } else { entry });
     }
     let mut figures = vec![phrase("  ", PLAIN)];
-    figures.extend(share_phrases(&found.share, summary.total, summary, &outcome(summary)));
+    figures.extend(share_phrases(&found.share, summary, &if_gone(summary)));
     sheet.rows.push(Row::Text(figures, 2));
     sheet.gap();
     sheet.prose(&heading("Callees", &found.callees), FAINT);
@@ -94,21 +93,15 @@ fn destination(branch: &Branch, way: Way) -> Site {
     }
 }
 
-/// Each branch followed by those beyond it.
-fn flatten(entries: &mut Vec<Entry>, material: &Material, branches: &[Branch], way: Way, depth: usize) {
-    let summary = &material.study.summary;
-    for branch in branches {
-        let mut lead = gauge(branch.share.fraction);
-        if depth > 0 {
-            let joint = if way == Way::Up { '┌' } else { '└' };
-            lead.push(phrase(format!("{}{joint} ", " ".repeat((depth - 1).min(DEEPEST_INDENT))), FAINT));
-        }
-        let entry = material.entry(lead, branch.site.clone(), PLAIN).with_share(
-            &branch.share,
-            summary.total,
-            summary,
-        );
-        entries.push(Entry { sites: vec![destination(branch, way)], ..entry });
-        flatten(entries, material, branch.next.branches(), way, depth + 1);
+fn branch_entry(material: &Material, branch: &Branch, way: Way, depth: usize) -> Entry {
+    let mut lead = gauge(branch.share.fraction);
+    if depth > 0 {
+        let joint = if way == Way::Up { '┌' } else { '└' };
+        lead.push(phrase(format!("{}{joint} ", " ".repeat((depth - 1).min(DEEPEST_INDENT))), FAINT));
+    }
+    let entry = material.entry(lead, branch.site.clone(), PLAIN);
+    Entry {
+        sites: vec![destination(branch, way)],
+        ..entry.with_share(&branch.share, &material.study.summary)
     }
 }

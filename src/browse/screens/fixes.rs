@@ -1,10 +1,10 @@
 //! The fix list, of the whole run or of what the marks would leave.
 
 use super::Material;
-use crate::analysis::{Counts, EVERYTHING, Fix, Question, Role, Site, Subject, Summary, fixes};
+use crate::analysis::{Counts, EVERYTHING, Fix, Question, Site, Subject, Summary, fixes};
 use crate::browse::sheet::*;
-use crate::render::figures::{amount, counted, percent};
-use crate::render::{self, header, labels};
+use crate::render::figures::{self, counted, percent};
+use crate::render::words::{fixes as words, header};
 use crate::select::QueryError;
 
 const USUAL_FIXES: usize = 5;
@@ -14,7 +14,7 @@ pub fn list(material: &Material) -> Result<Sheet, QueryError> {
     let (mut sheet, summary) = (Sheet::new("Fixes"), &material.study.summary);
     summary.warnings.iter().for_each(|warning| sheet.prose(&format!("Warning: {warning}"), CAUTION));
     header::caveats(summary).iter().for_each(|caveat| sheet.prose(caveat, FAINT));
-    push_fixes(&mut sheet, material, &material.study.counts)?;
+    push_fixes(&mut sheet, material, &material.study.counts, summary)?;
     Ok(sheet)
 }
 
@@ -34,17 +34,15 @@ pub fn what_if(material: &Material) -> Result<Sheet, QueryError> {
             PLAIN,
         );
         sheet.push(entry);
-        push_more(&mut sheet, mark.sites.len() - 1, "marked with it");
+        if let others @ 1.. = mark.sites.len() as u64 - 1 {
+            sheet.prose(&format!("{:INDENT$}+ {} marked with it", "", counted(others, "more line")), FAINT);
+        }
     }
     match (&marks.saved, &marks.left) {
         (Some(saved), Some(left)) => {
-            sheet.heading(&format!(
-                "These would remain, in the {} {} left",
-                amount(saved.total),
-                study.summary.unit
-            ));
+            sheet.heading(&format!("Fixes in {}", words::what_is_left(saved, &study.summary)));
             sheet.start_here();
-            push_fixes(&mut sheet, material, left)?;
+            push_fixes(&mut sheet, material, left, &figures::left(&study.summary, Some(saved)))?;
         }
         (Some(_), None) => sheet.heading("Nothing would remain."),
         (None, _) => sheet.heading("Nothing would change: no sample that counts now holds them."),
@@ -52,8 +50,13 @@ pub fn what_if(material: &Material) -> Result<Sheet, QueryError> {
     Ok(sheet)
 }
 
-fn push_fixes(sheet: &mut Sheet, material: &Material, counts: &Counts) -> Result<(), QueryError> {
-    let (study, summary) = (material.study, &material.study.summary);
+fn push_fixes(
+    sheet: &mut Sheet,
+    material: &Material,
+    counts: &Counts,
+    summary: &Summary,
+) -> Result<(), QueryError> {
+    let study = material.study;
     let question = Question::new(&study.query)?;
     let rows = question.rows(USUAL_FIXES);
     let found: Vec<_> = if study.has_stacks() {
@@ -64,47 +67,41 @@ fn push_fixes(sheet: &mut Sheet, material: &Material, counts: &Counts) -> Result
     };
     if let Some(doubt) = fixes::doubt(counts, found.first()).filter(|_| rows.filter.is_none()) {
         sheet.gap();
-        sheet.prose(&render::doubt(&doubt), CAUTION);
+        sheet.prose(&words::doubt(&doubt), CAUTION);
     }
     if found.is_empty() {
-        sheet.prose("There is no fix to list. Press l for all the statements.", PLAIN);
+        sheet.prose("There is no fix to list. Press l for all the sites.", PLAIN);
     }
     for (index, fix) in found.into_iter().enumerate() {
         let siblings =
             fix.counted_sites.iter().skip(1).map(|&site| counts.describe(Subject::Site(site))).collect();
         sheet.gap();
-        sheet.rows.push(Row::Text(headline(&fix, index, counts.total.weight, summary), INDENT));
+        sheet.rows.push(Row::Text(headline(&fix, index, summary), INDENT));
         push_lines(sheet, material, fix, siblings);
     }
     Ok(())
 }
 
-fn headline(fix: &Fix, index: usize, total: f64, summary: &Summary) -> Vec<Phrase> {
-    let mut phrases = vec![phrase(format!("{:<INDENT$}", index + 1), STRONG)];
-    phrases.extend(share_phrases(&fix.share, total, summary, &render::fixes::outcome(fix, index, summary)));
-    phrases.extend(fix.beneath.iter().map(|beneath| phrase(labels::fitted(beneath, 60, false), CAUTION)));
+fn headline(fix: &Fix, index: usize, summary: &Summary) -> Vec<Phrase> {
+    let mut phrases = vec![phrase(format!("{:<INDENT$}", format!("{} ", index + 1)), STRONG)];
+    phrases.extend(share_phrases(&fix.share, summary, &words::outcome(fix, index, summary)));
+    phrases.extend(words::beneath(fix).map(|beneath| phrase(beneath, CAUTION)));
     phrases
 }
 
 /// A mark on the first line takes its `siblings` along, as the fix's figures do.
 fn push_lines(sheet: &mut Sheet, material: &Material, fix: Fix, mut siblings: Vec<Site>) {
-    let last_sibling = fix.lines.iter().rposition(|line| line.role == Role::Sibling);
+    let more = words::more_siblings(&fix);
     for (position, line) in fix.lines.into_iter().enumerate() {
-        let style = if matches!(line.role, Role::Lead | Role::Sibling) { STRONG } else { PLAIN };
-        let marker = render::fixes::marker(line.role);
+        let style = if words::leads(line.role) { STRONG } else { PLAIN };
+        let marker = words::marker(line.role);
         let mut entry =
             material.entry(vec![phrase(format!("{:INDENT$}{marker} ", ""), PLAIN)], line.site, style);
         entry.detail.insert(0, phrase(format!("{}   ", percent(line.fraction)), STRONG));
         entry.sites.append(&mut siblings);
         sheet.push(entry);
-        if Some(position) == last_sibling {
-            push_more(sheet, fix.more_siblings, "with the same call");
+        if let Some((_, more)) = more.as_ref().filter(|(after, _)| *after == position) {
+            sheet.prose(&format!("{:INDENT$}{more}", ""), FAINT);
         }
-    }
-}
-
-fn push_more(sheet: &mut Sheet, lines: usize, which: &str) {
-    if lines > 0 {
-        sheet.prose(&format!("{:INDENT$}+ {} {which}", "", counted(lines as u64, "more line")), FAINT);
     }
 }

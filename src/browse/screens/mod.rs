@@ -7,7 +7,6 @@ mod table;
 mod threads;
 
 pub use butterfly::neighbour;
-
 pub use table::Table;
 
 use super::keys::{KEYS, Keys};
@@ -87,7 +86,7 @@ impl Screen {
                 ("e", "edit"),
             ],
             Screen::Table(_) => {
-                &[("Enter", "butterfly"), ("f", "statements or functions"), ("/", "search"), ("←", "back")]
+                &[("Enter", "butterfly"), ("f", "sites or functions"), ("/", "search"), ("←", "back")]
             }
             Screen::Samples { .. } => {
                 &[("n", "next"), ("p", "previous"), ("Enter", "butterfly"), ("←", "back")]

@@ -3,8 +3,8 @@
 use super::Material;
 use crate::analysis::{EVERYTHING, Site, Subject, raw};
 use crate::browse::sheet::*;
-use crate::render::figures::{amount, counted, grouped};
-use crate::render::labels;
+use crate::render::figures::grouped;
+use crate::render::{labels, words};
 use crate::select::QueryError;
 
 /// `index` goes round, so that the last sample comes before the first.
@@ -19,21 +19,10 @@ pub fn sheet(material: &Material, sites: &[Site], index: isize) -> Result<Sheet,
         .next()
         .ok_or_else(|| QueryError::Unanswerable("No stack in the input holds that.".into()))?;
 
-    let holding =
-        sites.first().map(|site| format!(" with {} {}", labels::function(site), labels::place(site)));
+    let holding = sites.first().map(|site| format!(" with {}", labels::function_and_place(site)));
     let position = format!("Stack {} of {}", grouped(index as u64 + 1), grouped(rows.len() as u64));
     let mut sheet = Sheet::new(position + &holding.unwrap_or_default());
-    let facts = [
-        Some(format!("Sample {}", grouped(sample.number as u64))),
-        sample.time.map(|time| format!("at {time:.3} s")),
-        sample.thread,
-        Some(sample.activity.label().to_owned()),
-        (sample.weight != 1.0).then(|| match study.summary.unit.as_str() {
-            "samples" => format!("seen {}", counted(sample.weight as u64, "time")),
-            unit => format!("{} {unit}", amount(sample.weight)),
-        }),
-    ];
-    sheet.prose(&facts.into_iter().flatten().collect::<Vec<_>>().join(", "), STRONG);
+    sheet.prose(&words::tables::sample(&sample, &study.summary), STRONG);
     sheet.prose("Outermost frame first", FAINT);
     for frame in sample.frames.into_iter().rev() {
         let is_held = sites.first().is_some_and(|site| is_at(&frame, site));

@@ -1,9 +1,9 @@
-//! Statements or functions by their share, narrowed by a search.
+//! Sites or functions by their share, narrowed by a search.
 
 use super::Material;
 use crate::analysis::{EVERYTHING, Question, Rows, tables};
 use crate::browse::sheet::*;
-use crate::render::figures::percent;
+use crate::render::figures::percent_of;
 use crate::select::{QueryError, pattern};
 
 /// Every row needs an interval, so a long table is fetched as the cursor gets to it.
@@ -31,7 +31,7 @@ impl Table {
         };
         let (name, rows) = match self.by_function {
             true => ("Functions", tables::functions(&study.counts, EVERYTHING, rows)),
-            false => ("Statements", tables::sites(&study.counts, EVERYTHING, rows)),
+            false => ("Sites", tables::sites(&study.counts, EVERYTHING, rows)),
         };
         let title =
             if self.search.is_empty() { name.into() } else { format!("{name} that match {}", self.search) };
@@ -42,8 +42,8 @@ impl Table {
         }
         for row in rows {
             let mut lead = gauge(row.share.fraction);
-            lead.push(phrase(format!("{:>5}  ", percent(row.self_amount / summary.total)), PLAIN));
-            sheet.push(material.entry(lead, row.site, PLAIN).with_share(&row.share, summary.total, summary));
+            lead.push(phrase(format!("{:>5}  ", percent_of(row.self_amount, summary)), PLAIN));
+            sheet.push(material.entry(lead, row.site, PLAIN).with_share(&row.share, summary));
         }
         Ok(sheet)
     }

@@ -3,8 +3,8 @@
 use crate::analysis::{Rows, ThreadRow, raw};
 use crate::browse::sheet::*;
 use crate::browse::study::{Studies, Study};
-use crate::render::figures::{counted, percent};
-use crate::render::labels;
+use crate::render::figures::counted;
+use crate::render::{labels, words};
 use crate::select::{QueryError, Scope};
 
 pub fn sheet<'p>(study: &Study<'p>, studies: &mut Studies<'p>) -> Result<Sheet, QueryError> {
@@ -44,13 +44,8 @@ fn entry(thread: &ThreadRow, scope: &Scope) -> Entry {
         },
         is_chosen,
     };
-    let activities: Vec<_> = thread
-        .activities
-        .iter()
-        .map(|(activity, part)| format!("{} {}", percent(*part), activity.label()))
-        .collect();
-    let at =
-        thread.usually_at.as_ref().map(|site| format!("{} {}", labels::function(site), labels::place(site)));
+    let activities: Vec<_> = words::tables::activities(thread).collect();
+    let at = thread.usually_at.as_ref().map(labels::function_and_place);
     // The workers of a pool often share one name.
     let name =
         if thread.name == thread.id { thread.id.clone() } else { format!("{} {}", thread.id, thread.name) };

@@ -86,7 +86,7 @@ fn word(name: &str, option: &Arg, value: &Value, folder: &Path) -> Result<Option
     match (value, option.get_action().takes_values()) {
         (Value::Boolean(is_set), false) => return Ok(is_set.then(|| format!("--{name}").into())),
         (_, false) => bail!("`{name}` must be true or false"),
-        (Value::String(path), _) if option.get_value_hint() == ValueHint::AnyPath => {
+        (Value::String(path), _) if option.get_value_hint() == ValueHint::AnyPath && path != "-" => {
             word.push(folder.join(path))
         }
         (Value::String(text), _) => word.push(text),

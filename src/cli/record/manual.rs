@@ -3,6 +3,7 @@
 use crate::cli::output;
 use crate::profile::{Location, Profile, StackId, State};
 use crate::render::labels::harmless;
+use crate::source::Sources;
 use indexmap::IndexMap;
 use std::fmt::Write;
 use std::path::Path;
@@ -11,7 +12,7 @@ use std::path::Path;
 pub fn show(recording: &Path, aside: bool) {
     match crate::read(recording).map(|profile| last_pause(&profile)) {
         Ok(text) if !aside => output::text(&text).unwrap_or_else(|error| output::error(&error)),
-        Ok(text) => output::say(&text),
+        Ok(text) => text.lines().for_each(output::say),
         Err(_) => output::say("No thread could be sampled in this pause."),
     }
 }
@@ -41,10 +42,8 @@ fn last_pause(profile: &Profile) -> String {
 }
 
 fn frame_line(profile: &Profile, frame: Location) -> String {
-    let quote =
-        profile.frames.find_text(frame.file).and_then(|file| profile.source_lines.get(&(file, frame.line)));
-    match quote {
-        Some(quote) => format!("{frame}  {}", quote.trim()),
+    match Sources::new(profile, None).line(frame.file, frame.line) {
+        Some(quote) => format!("{frame}  {quote}"),
         None if frame.line == 0 && !frame.module.is_empty() => format!("{frame} ({})", frame.module),
         None => frame.to_string(),
     }

@@ -6,13 +6,14 @@ mod manual;
 #[cfg(recorder)]
 mod runs;
 
-use super::report::ReportArgs;
+use super::options::ReportArgs;
 use crate::store::config::Configuration;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
+const WHAT: &str = "What to record";
 const WHEN: &str = "When to sample";
 const SAVING: &str = "Saving";
 
@@ -25,7 +26,7 @@ Examples:
 
 Ctrl-C ends with a report. SIGUSR2 starts and stops collection. So can the program, by appending
 `start`, `stop` or `mark NAME` as a line to the file $STACKFRAC_CONTROL.
-The exit status is the command's, or 2 if stackfrac failed.";
+Exit status: the command's; if that is 0, 1 for slower than --fail-if-slower allows, 2 for an error.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, args_override_self = true)]
@@ -37,23 +38,23 @@ pub struct RecordArgs {
     /// The command to run and its arguments
     #[arg(last = true)]
     command: Vec<OsString>,
-    /// Attach to a running process instead
-    #[arg(short, long, value_parser = clap::value_parser!(i32).range(1..), conflicts_with = "command")]
+    /// Attach to a running process
+    #[arg(short, long, value_parser = clap::value_parser!(i32).range(1..), conflicts_with = "command", help_heading = WHAT)]
     pid: Option<i32>,
     /// List the configurations in stackfrac.toml
     #[arg(long, exclusive = true)]
     list: bool,
     /// Leave out child processes
-    #[arg(long)]
+    #[arg(long, help_heading = WHAT)]
     no_children: bool,
     /// Turn .NET's inlining and tail calls off, so that every call has its line
-    #[arg(long)]
+    #[arg(long, help_heading = WHAT)]
     no_inline: bool,
     /// Show no live status
     #[arg(short, long)]
     quiet: bool,
 
-    /// Pauses a second, on average [default: 100]
+    /// Pause N times a second, on average [default: 100]
     #[arg(short, long, value_name = "N", value_parser = rate, help_heading = WHEN)]
     rate: Option<f64>,
     /// Keep N pauses, spread over the whole run
@@ -65,8 +66,8 @@ pub struct RecordArgs {
     /// Start collecting after this long
     #[arg(long, value_name = "TIME", value_parser = duration, help_heading = WHEN)]
     delay: Option<Duration>,
-    /// Whether waiting counts
-    #[arg(long, value_enum, default_value_t, ignore_case = true, help_heading = WHEN)]
+    /// Count waiting too (wall), or only running threads (cpu)
+    #[arg(long, value_enum, default_value_t, ignore_case = true, hide_possible_values = true, help_heading = WHEN)]
     clock: ClockName,
     /// Start with collection off, until a key, SIGUSR2 or the program turns it on
     #[arg(long, conflicts_with = "delay", help_heading = WHEN)]
@@ -77,7 +78,7 @@ pub struct RecordArgs {
     /// Take one pause at each Enter, and print it; the program gets no standard input
     #[arg(long, conflicts_with_all = ["keys", "paused", "delay", "rate"], help_heading = WHEN)]
     manual: bool,
-    /// Use this control file, for a program that stackfrac did not start
+    /// Read start, stop and marks from this file, for a program that stackfrac did not start
     #[arg(long, value_name = "FILE", help_heading = WHEN)]
     control: Option<PathBuf>,
 
@@ -138,14 +139,8 @@ fn rate(text: &str) -> Result<f64, &'static str> {
     rate.ok_or("give a number of pauses a second, from 0.001 to 10000")
 }
 
-/// A number of seconds, or a number with a unit.
 fn duration(text: &str) -> Result<Duration, &'static str> {
-    const UNITS: [(&str, f64); 6] =
-        [("ms", 1e-3), ("s", 1.0), ("min", 60.0), ("m", 60.0), ("h", 3600.0), ("", 1.0)];
-    let seconds = UNITS
-        .iter()
-        .find_map(|(unit, size)| Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * size));
-    let seconds = seconds.filter(|seconds| (0.0..1e9).contains(seconds));
+    let seconds = crate::select::seconds(text).filter(|seconds| (0.0..1e9).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or("give a time such as 500ms, 10s or 2m")
 }
 

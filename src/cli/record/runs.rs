@@ -1,12 +1,13 @@
 //! Builds, records and reports.
 
 use super::{ClockName, RecordArgs, manual};
-use crate::cli::report::{self, ReportArgs};
-use crate::cli::{output, rounds};
+use crate::cli::options::{Printed, ReportArgs};
+use crate::cli::{output, report, rounds};
 use crate::record::{Ending, Options, Recorded, Summary, Target};
 use crate::render::figures;
 use crate::store::config::Configuration;
-use crate::store::{project, rounds::Round};
+use crate::store::project;
+use crate::store::rounds::{Round, name_for};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::ffi::OsString;
 use std::fs::File;
@@ -21,8 +22,15 @@ const FIRST_RATE: f64 = 1000.0;
 const FEW_PAUSES: u64 = 5;
 
 pub fn record(args: &RecordArgs, configuration: &Configuration) -> Result<ExitCode> {
-    let options = options(args, configuration)?;
+    let folder = &configuration.folder;
+    ensure!(
+        folder == "" || folder.is_dir(),
+        "the configuration's folder {} does not exist",
+        folder.display()
+    );
     build(configuration)?;
+    args.report.check()?;
+    let options = options(args)?;
     let destination = Destination::of(args)?;
     let (mut run, runs) = (1, args.runs.unwrap_or(1));
     loop {
@@ -38,7 +46,7 @@ pub fn record(args: &RecordArgs, configuration: &Configuration) -> Result<ExitCo
             continue;
         }
         if run < runs {
-            output::warning(&format!("Run {run} of {runs} did not end well, so no more were made."));
+            output::warning(&format!("run {run} of {runs} did not end well, so no more were made."));
         }
         let reported = checked.and_then(|()| destination.report(&args.report));
         let own_status = own_status(reported, &recorded.summary, &args.report);
@@ -69,10 +77,13 @@ impl Destination {
         if let Some(path) = &args.output {
             return Ok(Destination::File(path.clone()));
         }
-        // A process is known by its name, since its id changes when it is restarted with a fix.
-        let attached = args.pid.map(|pid| [crate::record::name_of(pid).into(), "attached".into()]);
-        let name = args.save_as.as_deref().or(args.configuration.as_deref());
-        let round = rounds::begin(name, attached.as_ref().map_or(&args.command[..], |words| words));
+        let name = match (args.save_as.as_ref().or(args.configuration.as_ref()), args.pid) {
+            (Some(name), _) => name.clone(),
+            // A process is known by its name, since its id changes when it is restarted with a fix.
+            (None, Some(pid)) => name_for(&[crate::record::name_of(pid).into(), "attached".into()]),
+            (None, None) => name_for(&args.command),
+        };
+        let round = rounds::of_this_project()?.begin(&name);
         round.map(Destination::Round).map_err(|error| anyhow!("{error:#}\nWith -o FILE, no round is kept."))
     }
 
@@ -85,23 +96,17 @@ impl Destination {
 
     fn report(&self, args: &ReportArgs) -> Result<ExitCode> {
         match self {
-            Destination::File(path) => report::run(std::slice::from_ref(path), args),
+            Destination::File(path) => {
+                report::show(std::slice::from_ref(path), args).map(|()| ExitCode::SUCCESS)
+            }
             Destination::Round(round) => rounds::report(round, args),
         }
     }
 }
 
-fn options(args: &RecordArgs, configuration: &Configuration) -> Result<Options> {
-    let query = args.report.query()?;
-    // A mistake in a pattern should not wait for the end of a long run.
-    crate::analysis::Question::new(&query)?;
-    let folder = &configuration.folder;
-    ensure!(
-        folder == "" || folder.is_dir(),
-        "the configuration's folder {} does not exist",
-        folder.display()
-    );
-    let source_root = query.source_root.context("the current folder is gone")?.canonicalize()?;
+fn options(args: &RecordArgs) -> Result<Options> {
+    let source_root =
+        args.report.query().source_root.context("the current folder is gone")?.canonicalize()?;
     let keys_are_free =
         args.pid.is_some() && std::io::stdin().is_terminal() && crate::record::is_in_foreground();
     Ok(Options {
@@ -154,7 +159,7 @@ fn target(args: &RecordArgs, configuration: &Configuration) -> Result<Target> {
 
 /// Whether standard output is for another program to read, so that nothing else may be in it.
 fn has_document(args: &ReportArgs) -> bool {
-    args.output.json || args.output.markdown
+    args.output.printed() != Printed::Text
 }
 
 fn record_into(

@@ -7,7 +7,6 @@ mod speedscope;
 
 use crate::analysis::Counts;
 use crate::profile::{StackId, Tally};
-
 use std::io::{self, Write};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]

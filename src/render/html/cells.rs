@@ -1,7 +1,8 @@
-//! Sites and shares in the words of the terminal, ready for a template or the script.
+//! Sites in the words of the terminal, ready for a template or the script.
 
-use crate::analysis::{Share, Site, Summary};
-use crate::render::{figures, labels};
+use crate::analysis::Site;
+use crate::render::figures::Figures;
+use crate::render::labels;
 use serde::Serialize;
 
 /// Text from a profile or a source file, harmless and no wider than `most`.
@@ -46,28 +47,8 @@ impl Label {
     }
 }
 
-#[derive(Serialize)]
-pub struct Figures {
-    pub fraction: f32,
-    pub percent: String,
-    pub interval: String,
-    pub evidence: String,
-    /// Empty where the unit is not time, or nothing is known of it.
-    pub speedup: String,
-}
-
 impl Figures {
-    pub fn new(share: &Share, total: f64, summary: &Summary) -> Self {
-        let is_bounded = share.speedup.is_some() || share.speedup_interval.is_some();
-        Figures {
-            fraction: share.fraction as f32,
-            percent: figures::percent(share.fraction),
-            interval: figures::interval(share),
-            evidence: text(&figures::evidence(share, total, &summary.unit), 80),
-            speedup: if is_bounded { figures::speedup_of(share, summary) } else { String::new() },
-        }
-    }
-
+    /// The length of its bar.
     pub fn width(&self) -> String {
         length(self.fraction.into())
     }

@@ -2,7 +2,7 @@
 
 use super::cells::{Label, length, text};
 use crate::analysis::compare::{Change, Comparison, Mode, Verdict};
-use crate::render::comparison::{outcome, prediction, quantity, verdict_word};
+use crate::render::words::comparison::{outcome, prediction, quantity, verdict_word};
 use askama::Template;
 
 const MOST_CHANGES: usize = 40;

@@ -1,13 +1,14 @@
 //! What the script shows: sites and functions with their butterflies, and the flame graph.
 //! `script/data.js` has the same types.
 
-use super::cells::{Figures, Label};
+use super::cells::Label;
 use super::listing::{Listing, Listings};
 use crate::analysis::flame::{self, Flame, FlameBox};
 use crate::analysis::neighbours::{Neighbours, largest, neighbours};
 use crate::analysis::{Counts, Site, Subject, Summary, margin};
 use crate::profile::Tally;
-use crate::render::figures::{self, counted, grouped, percent};
+use crate::render::figures::{Figures, counted, grouped, percent};
+use crate::render::words::fixes::if_gone;
 use crate::source::Sources;
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
@@ -101,7 +102,7 @@ impl<'a> Catalog<'a> {
     fn figures(&mut self, tally: Tally) -> usize {
         let entry = self.figures.entry(tally.weight.to_bits());
         let index = entry.index();
-        entry.or_insert_with(|| Figures::new(&self.counts.share(tally), self.summary.total, self.summary));
+        entry.or_insert_with(|| Figures::new(&self.counts.share(tally), self.summary));
         index
     }
 
@@ -131,7 +132,7 @@ impl<'a> Catalog<'a> {
             butterflies,
             boxes,
             listings: listings.files.into_values().collect(),
-            outcome: format!("{} if this went away", figures::gain(self.summary.gain)),
+            outcome: if_gone(self.summary),
         }
     }
 

@@ -1,11 +1,11 @@
 //! The fix list, as the page shows it.
 
-use super::cells::{Figures, Label, Link, length, text};
+use super::cells::{Label, Link, length, text};
 use super::explorer::Catalog;
 use super::plot::{Axis, Curve};
-use crate::analysis::{Fix, FixLine, Report, Role};
-use crate::render::figures::{counted, percent};
-use crate::render::fixes::{marker, outcome};
+use crate::analysis::{Fix, FixLine, Role, Summary};
+use crate::render::figures::{Figures, percent};
+use crate::render::words::fixes::{leads, marker, more_siblings, outcome};
 
 /// The colours that the style sheet has for fixes.
 const COLOURS: usize = 5;
@@ -40,20 +40,17 @@ pub fn colour(fix: usize) -> usize {
 }
 
 impl FixList {
-    pub fn new(fixes: &[Fix], report: &Report, catalog: &mut Catalog) -> Self {
-        let summary = &report.summary;
-        let total = report.what_if.as_ref().map_or(summary.total, |what_if| what_if.total);
-        let observations = summary.n.map(|n| n * total / summary.total);
+    pub fn new(fixes: &[Fix], summary: &Summary, catalog: &mut Catalog) -> Self {
         let axis = Axis::new(fixes.iter().map(|fix| &fix.share));
         let card = |(index, fix): (usize, &Fix)| Card {
             colour: colour(index),
-            figures: Figures::new(&fix.share, total, summary),
+            figures: Figures::new(&fix.share, summary),
             whisker: fix.share.interval.map(|[low, high]| (length(low), length(high))),
             outcome: outcome(fix, index, summary),
             beneath: fix.beneath.as_ref().map(|beneath| text(beneath, 90)),
             lines: fix.lines.iter().map(|it| line(it, colour(index), catalog)).collect(),
-            more: (fix.more_siblings > 0).then(|| counted(fix.more_siblings as u64, "more line")),
-            curve: observations.and_then(|n| axis.curve(&fix.share, n)),
+            more: more_siblings(fix).map(|(_, more)| more),
+            curve: summary.n.and_then(|n| axis.curve(&fix.share, n)),
         };
         FixList { cards: fixes.iter().enumerate().map(card).collect(), ticks: axis.ticks() }
     }
@@ -65,7 +62,7 @@ impl FixList {
 
 fn line(line: &FixLine, colour: usize, catalog: &mut Catalog) -> Line {
     let entry = catalog.link(&line.site);
-    if matches!(line.role, Role::Lead | Role::Sibling) {
+    if leads(line.role) {
         catalog.colours.extend(entry.map(|entry| (entry, colour)));
     }
     Line {

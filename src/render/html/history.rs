@@ -3,8 +3,8 @@
 use super::cells::{length, text};
 use super::comparison::Changes;
 use crate::analysis::compare::{History, RoundRow};
-use crate::render::comparison::{HISTORY_TITLES, round_cells};
-use crate::render::figures::{counted, ratio};
+use crate::render::figures::times;
+use crate::render::words::comparison::{HISTORY_TITLES, round_cells, round_count};
 use askama::Template;
 
 #[derive(Template)]
@@ -33,15 +33,12 @@ impl Body {
         let round = |(index, round): (usize, &RoundRow)| Round {
             number: round.number,
             cells: round_cells(round).map(|cell| text(&cell, 120)),
-            bar: round
-                .compounded
-                .or(start(index))
-                .map(|speedup| (ratio(speedup) + "×", length(speedup / best))),
+            bar: round.compounded.or(start(index)).map(|speedup| (times(speedup), length(speedup / best))),
             changes: round.comparison.as_ref().map(Changes::new),
         };
         Body {
             title: text(&history.name, 120),
-            facts: counted(history.rounds.len() as u64, "round"),
+            facts: round_count(history),
             rounds: history.rounds.iter().enumerate().map(round).collect(),
             has_bars: compounded().any(|speedup| speedup != 1.0),
         }

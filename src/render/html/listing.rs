@@ -58,7 +58,7 @@ impl<'a> Listings<'a> {
             let (note, lines) = match is_own.then(|| sources.file(path)).flatten() {
                 None if !is_own => ("Library code: only the sampled lines", alone(counts, &sampled)),
                 None => ("No source; see --source-root", alone(counts, &sampled)),
-                Some(file) if has_changed(&file, &sampled, |line| sources.line(path, line)) => {
+                Some(file) if !sampled.keys().all(|&line| file.is_as_sampled(line)) => {
                     ("The file has changed: only the sampled lines", alone(counts, &sampled))
                 }
                 Some(_) if bytes > MOST_BYTES => {
@@ -77,14 +77,6 @@ impl<'a> Listings<'a> {
     pub fn find(&self, site: &Site) -> Option<(usize, u32)> {
         self.files.get_index_of(site.file.as_deref()?).zip(site.line)
     }
-}
-
-/// Whether a sampled line is past the end, or is not what the recording kept of it.
-fn has_changed(file: &SourceFile, sampled: &Sampled, kept: impl Fn(u32) -> Option<String>) -> bool {
-    sampled.keys().any(|&line| {
-        let now = file.lines.get(line as usize - 1);
-        now.zip(kept(line)).is_none_or(|(now, kept)| !now.trim().starts_with(kept.trim()))
-    })
 }
 
 fn figures(fraction: f64, entry: Option<usize>) -> Margin {
@@ -110,7 +102,7 @@ fn in_context(
     let around = |&line: &u32| line.saturating_sub(CONTEXT).max(1)..=line.saturating_add(CONTEXT);
     let fractions: BTreeMap<_, _> = margin(counts, path).iter().map(|it| (it.line, it.fraction)).collect();
     let line = |number: u32| {
-        let source = file.lines.get(number as usize - 1)?.replace('\t', "    ");
+        let source = file.line(number)?.replace('\t', "    ");
         let entry = sampled.get(&number).map(|&(entry, _)| entry);
         Some((number, text(&source, WIDEST_LINE), fractions.get(&number).map(|&it| figures(it, entry))))
     };

@@ -1,6 +1,6 @@
 //! The page of a profile or a comparison, put together from its parts.
 
-use super::cells::{Figures, Label, Link, sentences, text};
+use super::cells::{Label, Link, sentences, text};
 use super::comparison::Changes;
 use super::explorer::{Catalog, Explorer};
 use super::fixes::FixList;
@@ -10,8 +10,8 @@ use crate::analysis::{
     Counts, EVERYTHING, Fix, Query, Question, Report, Row, Rows, Share, Summary, Target, View, WhatIf, tables,
 };
 use crate::profile::Detail;
-use crate::render::fixes::what_if_title;
-use crate::render::{comparison, doubt, figures, header};
+use crate::render::figures::{self, Figures};
+use crate::render::words::{self, header};
 use crate::select::QueryError;
 use crate::source::Sources;
 use askama::Template;
@@ -56,38 +56,27 @@ impl Body {
     ) -> Result<Self, QueryError> {
         let (summary, query, detail) = (&report.summary, question.query, counts.profile.capture.detail);
         let fixes = fixes(report, counts, query, sources)?;
-        let focus = query.focus.as_ref().map(|text| Target::parse(counts, text)).transpose()?;
+        // The focus of a comparison is the comparison's, and may be gone from the later profile.
+        let focus = query.focus.as_ref().filter(|_| report.focus.is_some());
+        let focus = focus.map(|text| Target::parse(counts, text)).transpose()?;
         let region = focus.map_or(EVERYTHING.to_vec(), |focus| focus.region(&counts.tree));
 
         // The first entry is the one that the page opens on: the focus, or else the first fix.
         let mut catalog = Catalog::new(counts, summary);
         let mut asked: Vec<_> = focus_table(report, &mut catalog).into_iter().collect();
-        let fix_list = FixList::new(&fixes, report, &mut catalog);
+        let fix_list = FixList::new(&fixes, &figures::left(summary, report.what_if.as_ref()), &mut catalog);
         asked.extend(operations_table(report, &mut catalog));
         let tables = totals_tables(counts, question, summary, sources, &mut catalog);
         Ok(Body {
             title: text(summary.command.as_deref().unwrap_or("Where the time goes"), 120),
-            totals: sentences(match &report.comparison {
-                Some(comparison) => vec![
-                    format!("Before: {}", header::total(&comparison.baseline)),
-                    format!("After: {}", header::total(summary)),
-                ],
-                None => vec![header::total(summary)],
-            }),
-            caveats: sentences(match &report.comparison {
-                Some(comparison) => comparison::caveats(comparison, summary),
-                None => header::caveats(summary),
-            }),
+            totals: sentences(header::totals(report)),
+            caveats: sentences(header::caveats_of(report)),
             warnings: sentences(summary.warnings.clone()),
             changes: report.comparison.as_ref().map(Changes::new),
             what_if: report.what_if.as_ref().map(|what_if| supposition(what_if, summary)),
             asked,
-            fixes_title: match (&report.focus, &report.comparison) {
-                (Some(_), _) => "Fixes inside it",
-                (None, Some(_)) => "What to fix next",
-                (None, None) => "What to fix",
-            },
-            doubt: report.doubt.as_ref().map(doubt),
+            fixes_title: words::fixes::title(report),
+            doubt: report.doubt.as_ref().map(words::fixes::doubt),
             fixes: fix_list,
             has_calls: detail != Detail::Flat,
             explorer: catalog.finish(sources),
@@ -107,32 +96,31 @@ fn fixes(report: &Report, counts: &Counts, query: &Query, sources: &Sources) -> 
     if query.view == View::Fixes && query.operations.is_empty() && !query.callers_only {
         return Ok(report.fixes.clone());
     }
-    let query = Query { view: View::Fixes, operations: Vec::new(), callers_only: false, ..query.clone() };
+    let focus = query.focus.clone().filter(|_| report.focus.is_some());
+    let query =
+        Query { view: View::Fixes, focus, operations: Vec::new(), callers_only: false, ..query.clone() };
     let mut report = Question::new(&query)?.report(counts)?;
     sources.attach(report.sites_mut());
     Ok(report.fixes)
 }
 
 fn supposition(what_if: &WhatIf, summary: &Summary) -> (String, String) {
-    let Figures { percent, interval, speedup, .. } = Figures::new(&what_if.share, summary.total, summary);
-    let gain =
-        if speedup.is_empty() { speedup } else { format!(": {speedup}{}", figures::gain(summary.gain)) };
+    let (saved, speedup) = words::fixes::what_if_effect(what_if, summary);
     let effect = format!(
-        "{} saved{gain}. The fixes are shares of the {} {} that would be left; all else is the run as it was.",
-        format!("{percent} {interval}").trim_end(),
-        figures::amount(what_if.total),
-        summary.unit
+        "{saved}{}. The fixes are shares of {}; all else is the run as it was.",
+        speedup.map(|speedup| format!(": {speedup}")).unwrap_or_default(),
+        words::fixes::what_is_left(what_if, summary)
     );
-    (text(&what_if_title(what_if), 300), text(&effect, 400))
+    (text(&words::fixes::what_if_title(what_if), 300), text(&effect, 400))
 }
 
 fn site_row(row: &Row, summary: &Summary, catalog: &mut Catalog) -> (Figures, Link) {
     let link = Link { label: Label::new(&row.site), entry: catalog.link(&row.site) };
-    (Figures::new(&row.share, summary.total, summary), link)
+    (Figures::new(&row.share, summary), link)
 }
 
 fn named_row(name: &str, share: &Share, summary: &Summary) -> (Figures, Link) {
-    (Figures::new(share, summary.total, summary), Link { label: Label::named(name), entry: None })
+    (Figures::new(share, summary), Link { label: Label::named(name), entry: None })
 }
 
 fn focus_table(report: &Report, catalog: &mut Catalog) -> Option<Table> {
@@ -148,12 +136,11 @@ fn focus_table(report: &Report, catalog: &mut Catalog) -> Option<Table> {
 fn operations_table(report: &Report, catalog: &mut Catalog) -> Option<Table> {
     let mut rows = Vec::new();
     for operation in &report.operations {
-        let name = operation.pattern.as_deref().unwrap_or("everything else");
-        rows.push(named_row(name, &operation.share, &report.summary));
+        rows.push(named_row(words::tables::operation(operation), &operation.share, &report.summary));
         let hot_spots = operation.hot_spots.iter().take(MOST_TABLE_ROWS);
         rows.extend(hot_spots.map(|spot| site_row(spot, &report.summary, catalog)));
     }
-    (!rows.is_empty()).then(|| Table { title: "Operations, each with its largest self times".into(), rows })
+    (!rows.is_empty()).then(|| Table { title: words::tables::OPERATIONS_TITLE.into(), rows })
 }
 
 fn totals_tables(
@@ -165,18 +152,13 @@ fn totals_tables(
 ) -> Vec<Table> {
     let rows = question.rows(TABLE_ROWS);
     let rows = Rows { most: rows.most.min(MOST_TABLE_ROWS), own_only: summary.has_stacks, ..rows };
-    let self_title = if summary.has_stacks {
-        "Self time, with library calls charged to their caller"
-    } else {
-        "Self time"
-    };
-    let table = |(title, mut rows): (&str, Vec<Row>)| {
+    let table = |(title, mut rows): (String, Vec<Row>)| {
         sources.attach(rows.iter_mut().map(|row| &mut row.site));
-        Table { title: title.into(), rows: rows.iter().map(|row| site_row(row, summary, catalog)).collect() }
+        Table { title, rows: rows.iter().map(|row| site_row(row, summary, catalog)).collect() }
     };
     let tables = [
-        (self_title, tables::self_time(counts, EVERYTHING, rows)),
-        ("Functions, by the share of the total that holds them", tables::functions(counts, EVERYTHING, rows)),
+        (words::tables::self_time_title(summary).into(), tables::self_time(counts, EVERYTHING, rows)),
+        (words::tables::inclusive_title("Functions"), tables::functions(counts, EVERYTHING, rows)),
     ];
     tables.into_iter().filter(|(_, rows)| !rows.is_empty()).map(table).collect()
 }

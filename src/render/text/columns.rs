@@ -1,7 +1,8 @@
 //! Borderless tables that fit a width.
 
-use super::labels::{fitted, harmless};
+use crate::render::labels::{fitted, harmless};
 use owo_colors::Style;
+use std::fmt::Write;
 use unicode_width::UnicodeWidthStr;
 
 /// Narrower than this, a name says nothing.
@@ -49,7 +50,7 @@ pub fn write_styled(out: &mut String, text: &str, style: Style) {
     if style.is_plain() || text.is_empty() {
         out.push_str(text)
     } else {
-        out.push_str(&style.style(text).to_string())
+        write!(out, "{}", style.style(text)).expect("a string has room")
     }
 }
 

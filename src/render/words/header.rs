@@ -1,14 +1,25 @@
 //! The lines above every report: what the total is, and what it leaves out.
 
-use super::figures::{amount, counted, duration, percent};
-use super::text::{FAINT, PLAIN, Page};
-use crate::analysis::Summary;
+use super::comparison;
+use crate::analysis::{Report, Summary};
 use crate::profile::Clock;
+use crate::render::figures::{amount, amount_in, counted, duration, percent};
 use crate::select::IDLE_PAUSES;
 
-pub fn write(page: &mut Page, summary: &Summary) {
-    page.prose(&total(summary), PLAIN);
-    caveats(summary).iter().for_each(|caveat| page.prose(caveat, FAINT));
+/// The total of one profile, or those before and after.
+pub fn totals(report: &Report) -> Vec<String> {
+    let now = total(&report.summary);
+    match &report.comparison {
+        Some(comparison) => {
+            vec![format!("Before: {}", total(&comparison.baseline)), format!("After:  {now}")]
+        }
+        None => vec![now],
+    }
+}
+
+/// The caveats of a report's comparison, then those of its profile.
+pub fn caveats_of(report: &Report) -> Vec<String> {
+    report.comparison.iter().flat_map(comparison::caveats).chain(caveats(&report.summary)).collect()
 }
 
 /// `477 samples, 1 thread. Own code: /home/dev/app`
@@ -18,7 +29,7 @@ pub fn total(summary: &Summary) -> String {
     let mut text = match summary.unit.as_str() {
         "samples" => counted(summary.total.round() as u64, if is_shared { "pause" } else { "sample" }),
         "%" => "Percentages".to_owned(),
-        unit => format!("{} {unit}", amount(summary.total)),
+        unit => amount_in(summary.total, unit),
     };
     let clock = summary.clock.map(|clock| if clock == Clock::Wall { "wall clock" } else { "CPU time" });
     let event = summary
