@@ -26,7 +26,7 @@ impl Default for Builder {
             table: Table::default(),
             source_lines: BTreeMap::new(),
             threads: vec![Thread::default()],
-            thread_ids: HashMap::from_iter([Default::default()]),
+            thread_ids: HashMap::default(),
         }
     }
 }
@@ -34,7 +34,8 @@ impl Default for Builder {
 impl Builder {
     /// The thread with this id. `describe` fills in the rest when it is first seen.
     pub fn thread(&mut self, id: &str, describe: impl FnOnce(&mut Thread)) -> ThreadId {
-        if let Some(&known) = self.thread_ids.get(id) {
+        if id.is_empty() { return ThreadId::default(); }
+if let Some(&known) = self.thread_ids.get(id) {
             return known;
         }
         let new = ThreadId(self.threads.len() as u32);

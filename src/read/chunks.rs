@@ -5,9 +5,11 @@
 
 use super::input::line_too_long;
 use super::{Fault, Position, limits};
-use foldhash::fast::RandomState;
-use indexmap::IndexSet;
+use foldhash::HashMap;
+use foldhash::quality::RandomState;
+use std::hash::BuildHasher;
 use std::io::Read;
+use std::ops::Range;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 /// Small enough to stay in a core's cache between being read and being scanned.
@@ -163,7 +165,7 @@ impl<R: Read> Source<R> {
     }
 }
 
-fn count_lines(bytes: &[u8]) -> u64 {
+pub fn count_lines(bytes: &[u8]) -> u64 {
     memchr::memchr_iter(b'\n', bytes).count() as u64
 }
 
@@ -172,17 +174,22 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// The distinct pieces of text that one worker has met, so that each is parsed only once.
+///
+/// A text is known by its 64-bit hash, since fetching the text to compare it would double the cost. Among
+/// a million texts, two share a hash once in forty million runs.
 pub struct Spellings<T> {
-    texts: IndexSet<Box<[u8]>, RandomState>,
+    hasher: RandomState,
+    numbers: HashMap<u64, u32>,
+    texts: Vec<u8>,
+    /// Where each text is in `texts`.
+    places: Vec<Range<usize>>,
     meanings: Vec<Option<T>>,
-    /// The text that last came after each. Most frames are followed by the same one every time.
-    followers: Vec<u32>,
-    last: usize,
 }
 
 impl<T> Default for Spellings<T> {
     fn default() -> Self {
-        Spellings { texts: IndexSet::default(), meanings: Vec::new(), followers: Vec::new(), last: 0 }
+        let (hasher, numbers, texts, places, meanings) = Default::default();
+        Spellings { hasher, numbers, texts, places, meanings }
     }
 }
 
@@ -190,21 +197,24 @@ impl<T: Copy> Spellings<T> {
     /// This worker's number for a text. For use while scanning.
     #[inline]
     pub fn number(&mut self, text: &[u8]) -> u32 {
-        let guess = self.followers.get(self.last).map(|&follower| follower as usize);
-        let known =
-            guess.filter(|&guess| *self.texts[guess] == *text).or_else(|| self.texts.get_index_of(text));
-        let number = known.unwrap_or_else(|| {
-            self.meanings.push(None);
-            self.followers.push(0);
-            self.texts.insert_full(text.into()).0
-        });
-        self.followers[std::mem::replace(&mut self.last, number)] = number as u32;
-        number as u32
+        let fingerprint = self.hasher.hash_one(text);
+        self.numbers.get(&fingerprint).copied().unwrap_or_else(|| self.add(fingerprint, text))
+    }
+
+    #[cold]
+    fn add(&mut self, fingerprint: u64, text: &[u8]) -> u32 {
+        let number = self.meanings.len() as u32;
+        self.numbers.insert(fingerprint, number);
+        self.places.push(self.texts.len()..self.texts.len() + text.len());
+        self.texts.extend_from_slice(text);
+        self.meanings.push(None);
+        number
     }
 
     /// What a numbered text means, parsed on first use. For use while committing.
     #[inline]
     pub fn meaning(&mut self, number: u32, parse: impl FnOnce(&[u8]) -> T) -> T {
-        *self.meanings[number as usize].get_or_insert_with(|| parse(&self.texts[number as usize]))
+        let text = || &self.texts[self.places[number as usize].clone()];
+        *self.meanings[number as usize].get_or_insert_with(|| parse(text()))
     }
 }

@@ -43,9 +43,11 @@ pub fn fault(error: serde_json::Error) -> Fault {
 
 /// The entry of a table at an index that came from the input.
 pub fn entry<'a, T>(table: &'a [T], index: usize, what: &str) -> Result<&'a T, Fault> {
-    table
-        .get(index)
-        .ok_or_else(|| Fault::new(format!("it refers to {what} {index}, but has only {}", table.len())))
+    table.get(index).ok_or_else(|| no_entry(what, index, table.len()))
+}
+
+pub fn no_entry(what: &str, index: usize, entries: usize) -> Fault {
+    Fault::new(format!("it refers to {what} {index}, but has only {entries}"))
 }
 
 /// A script's URL as a path, if it is a file's.

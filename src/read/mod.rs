@@ -11,6 +11,7 @@ mod input;
 pub(crate) mod json;
 mod labels;
 mod limits;
+mod stems;
 pub(crate) mod symbols;
 mod terminal;
 mod trace_event;

@@ -8,6 +8,7 @@ mod numbers;
 
 use super::chunks::{ChunkFault, Scanner, Spellings, read_chunks, whole_lines};
 use super::input::text;
+use super::stems::{Stems, Trail, blocks};
 use super::*;
 use crate::profile::{Builder, FrameId, Location, Sample, Samples, StackId, ThreadId, UNKNOWN, Unit};
 
@@ -73,19 +74,15 @@ fn is_one_sample_a_line(samples: &Samples) -> bool {
     samples.iter().all(|sample| sample.count == 1) && samples.iter().any(|sample| !seen.insert(sample.stack))
 }
 
+/// Several frames with their paths.
+const BLOCK_BYTES: usize = 384;
+
 #[derive(Default)]
 struct FoldedScanner {
     spellings: Spellings<Piece>,
-    pieces: Vec<u32>,
-    lines: Vec<Line>,
-}
-
-struct Line {
-    offset: usize,
-    /// Where its frames end in `pieces`.
-    end: usize,
-    /// `None` if the line is not a stack.
-    weight: Option<f64>,
+    stems: Stems<(StackId, ThreadId)>,
+    /// The offset of each line and, if it is a stack, its frames and weight.
+    lines: Vec<(usize, Option<(Trail, f64)>)>,
 }
 
 #[derive(Clone, Copy)]
@@ -103,43 +100,36 @@ impl Scanner for FoldedScanner {
     }
 
     fn scan(&mut self, chunk: &[u8]) -> Result<(), ChunkFault> {
-        self.pieces.clear();
+        self.stems.begin_chunk();
         self.lines.clear();
         let mut next = 0;
         for end in memchr::memchr_iter(b'\n', chunk).chain([chunk.len()]) {
             let (offset, line) = (next, chunk[next..end].trim_ascii_end());
             next = end + 1;
-            if is_comment(line) {
-                continue;
+            if !is_comment(line) {
+                let stack = split_weight(line).and_then(|(stack, weight)| Some((self.scan_stack(stack)?, weight)));
+                self.lines.push((offset, stack));
             }
-            let parts = split_weight(line);
-            if let Some((stack, _)) = parts {
-                self.scan_stack(stack.trim_ascii());
-            }
-            self.lines.push(Line { offset, end: self.pieces.len(), weight: parts.map(|(_, weight)| weight) });
         }
         Ok(())
     }
 
     fn commit(&mut self, chunk: &[u8], builder: &mut Builder) -> Result<(), ChunkFault> {
-        let mut start = 0;
-        for line in &self.lines {
-            let spelled = || chunk[line.offset..].split(|&byte| byte == b'\n').next().unwrap_or_default();
-            let weight = match line.weight {
-                Some(weight) if weight >= 0.0 => weight,
-                Some(_) => return Err((line.offset, numbers::difference("a weight is negative"))),
+        for &(offset, ref stack) in &self.lines {
+            let spelled = || chunk[offset..].split(|&byte| byte == b'\n').next().unwrap_or_default();
+            let (trail, weight) = match *stack {
+                Some((ref trail, weight)) if weight >= 0.0 => (trail, weight),
+                Some(_) => return Err((offset, numbers::difference("a weight is negative"))),
                 None if builder.samples.is_empty() && !spelled().contains(&b';') => continue,
-                None => return Err((line.offset, numbers::no_weight(spelled()))),
+                None => return Err((offset, numbers::no_weight(spelled()))),
             };
-            let (mut stack, mut thread) = (StackId::EMPTY, ThreadId::default());
-            for &number in &self.pieces[start..line.end] {
+            let (stack, thread) = self.stems.follow(trail, |(stack, thread), number| {
                 match self.spellings.meaning(number, |bytes| parse_piece(&text(bytes), builder)) {
-                    Piece::Frame(frame) => stack = builder.stacks.push(stack, frame),
-                    Piece::Thread(label) => thread = label,
-                    Piece::Process => {}
+                    Piece::Frame(frame) => (builder.stacks.push(stack, frame), thread),
+                    Piece::Thread(label) => (stack, label),
+                    Piece::Process => (stack, thread),
                 }
-            }
-            start = line.end;
+            });
             builder.samples.push(Sample { weight, thread, ..Sample::repeated(stack, weight as u64) });
         }
         limits::check_size(builder).map_err(|fault| (0, fault))
@@ -147,24 +137,22 @@ impl Scanner for FoldedScanner {
 }
 
 impl FoldedScanner {
-    fn scan_stack(&mut self, stack: &[u8]) {
-        let mut start = 0;
-        for end in memchr::memchr_iter(b';', stack).chain([stack.len()]) {
-            if is_in_array_type(stack, end) {
-                continue;
-            }
-            if end > start {
-                self.pieces.push(self.spellings.number(&stack[start..end]));
-            }
-            start = end + 1;
-        }
+    fn scan_stack(&mut self, stack: &[u8]) -> Option<Trail> {
+        self.stems.scan(blocks(stack.trim_ascii(), BLOCK_BYTES, separator), |block, numbers| {
+            let frames = blocks(block, 0, separator).filter(|frame| !frame.is_empty());
+            numbers.extend(frames.map(|frame| self.spellings.number(frame)));
+            Some(())
+        })
     }
 }
 
-/// The format has no escape for `;`, which Rust writes in `[u8; 32]` and `[T; N]`.
-fn is_in_array_type(stack: &[u8], semicolon: usize) -> bool {
-    let Some([b' ', after @ ..]) = stack.get(semicolon + 1..) else { return false };
-    after.iter().find(|byte| !byte.is_ascii_alphanumeric() && **byte != b'_') == Some(&b']')
+/// The first `;` between frames. The format has no escape for those that Rust writes in `[u8; 32]`.
+#[inline]
+fn separator(frames: &[u8]) -> Option<usize> {
+    memchr::memchr_iter(b';', frames).find(|&semicolon| {
+        let Some([b' ', after @ ..]) = frames.get(semicolon + 1..) else { return true };
+        after.iter().find(|byte| !byte.is_ascii_alphanumeric() && **byte != b'_') != Some(&b']')
+    })
 }
 
 fn is_comment(line: &[u8]) -> bool {

@@ -10,6 +10,7 @@
 
 mod frame;
 mod header;
+mod lines;
 pub(super) mod log;
 pub(super) mod names;
 mod scanner;

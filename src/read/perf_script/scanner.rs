@@ -1,12 +1,13 @@
 //! Cuts the text into samples, and each sample into the pieces that describe one address.
 
-use super::frame::{self, INLINED};
+use super::frame;
 use super::header::{self, Header};
+use super::lines::{Lines, addresses, blocks, is_header, is_source_line, is_stack_line};
 use super::log::{EventId, Hit, Log, MOST_FRAMES};
-use crate::profile::{Builder, CUT_OFF, FrameId, Location, StackId, ThreadId};
-use crate::read::chunks::{ChunkFault, Scanner, Spellings, whole_lines};
+use crate::profile::{Builder, CUT_OFF, FrameId, StackId, ThreadId};
+use crate::read::chunks::{ChunkFault, Scanner, Spellings, count_lines, whole_lines};
 use crate::read::input::text;
-use std::ops::Range;
+use crate::read::stems::{Stems, Trail};
 
 /// What the chunks add up to.
 #[derive(Default)]
@@ -42,8 +43,7 @@ pub struct PerfScanner {
     events: Spellings<EventId>,
     /// The inlined frames of all addresses, which `Calls` points into.
     inlined: Vec<FrameId>,
-    /// The numbers of the chunk's addresses, which `Record` points into.
-    pieces: Vec<u32>,
+    stems: Stems<StackId>,
     records: Vec<Record>,
     skipped_lines: usize,
     is_cut_short: bool,
@@ -59,7 +59,7 @@ struct Calls {
 
 struct Record {
     head: Option<Head>,
-    pieces: Range<usize>,
+    trail: Trail,
 }
 
 /// A header, with its texts numbered.
@@ -87,7 +87,7 @@ impl Scanner for PerfScanner {
     }
 
     fn scan(&mut self, chunk: &[u8]) -> Result<(), ChunkFault> {
-        self.pieces.clear();
+        self.stems.begin_chunk();
         self.records.clear();
         self.skipped_lines = 0;
         let mut lines = Lines::new(chunk);
@@ -105,8 +105,8 @@ impl Scanner for PerfScanner {
 
     fn commit(&mut self, _: &[u8], script: &mut Script) -> Result<(), ChunkFault> {
         let mut records = std::mem::take(&mut self.records);
-        for Record { head, pieces } in records.drain(..) {
-            let stack = self.stack(pieces, &mut script.builder);
+        for Record { head, trail } in records.drain(..) {
+            let stack = self.stack(&trail, &mut script.builder);
             let Some(Head { task, event, time, period }) = head else {
                 script.headless.push(stack);
                 continue;
@@ -128,133 +128,62 @@ impl Scanner for PerfScanner {
 
 impl PerfScanner {
     fn scan_record(&mut self, lines: &mut Lines) {
-        let (line, first) = (lines.current, self.pieces.len());
+        let line = lines.current;
         // `|` starts the source text that `-F +srccode` adds.
         if matches!(line, [] | [b'#' | b'|', ..]) && !is_header(line) {
             return lines.advance();
         }
         if is_stack_line(line) {
-            self.scan_stack(lines);
-            return self.records.push(Record { head: None, pieces: first..self.pieces.len() });
+            return self.push_record(None, lines.take_stack());
         }
         let decoded = text(line);
         let header = Header::parse(&decoded);
-        let is_flat = header.is_certain() && frame::is_frame(header.rest.as_bytes());
         lines.advance();
-        if is_stack_line(lines.current) {
-            self.scan_stack(lines);
-        } else if is_flat {
-            self.scan_only_frame(header.rest, lines);
-        } else if !header.is_certain() || lines.is_done() && !lines.chunk.ends_with(b"\n") {
+        let only_frame;
+        let stack: &[u8] = if is_stack_line(lines.current) {
+            lines.take_stack()
+        } else if header.is_certain() && frame::is_frame(header.rest.as_bytes()) {
+            let source = Some(lines.current).filter(|line| is_source_line(line)).inspect(|_| lines.advance());
+            only_frame = [header.rest.as_bytes(), source.unwrap_or_default()].join(&b'\n');
+            &only_frame
+        } else if !header.is_certain() || lines.is_done() && !lines.text.ends_with(b"\n") {
             self.skipped_lines += usize::from(!line.starts_with(b"PERF_RECORD_"));
             return;
-        }
+        } else {
+            &[]
+        };
         if !header.is_side_record() {
             let task = self.tasks.number(header.task.trim().as_bytes());
             let event = self.events.number(header.event.as_bytes());
-            let head = Some(Head { task, event, time: header.time, period: header.period });
-            self.records.push(Record { head, pieces: first..self.pieces.len() });
+            self.push_record(Some(Head { task, event, time: header.time, period: header.period }), stack);
         }
     }
 
-    fn scan_only_frame(&mut self, frame: &str, lines: &mut Lines) {
-        let piece = if is_source_line(lines.current) {
-            let both = [frame.as_bytes(), lines.current].join(&b'\n');
-            lines.advance();
-            self.addresses.number(&both)
-        } else {
-            self.addresses.number(frame.as_bytes())
-        };
-        self.pieces.push(piece);
+    fn push_record(&mut self, head: Option<Head>, stack: &[u8]) {
+        let is_cut_off = count_lines(stack) >= MOST_FRAMES as u64 && addresses(stack).count() == MOST_FRAMES;
+        let marker = is_cut_off.then(|| format!("\t0 {CUT_OFF}"));
+        let blocks = marker.iter().map(String::as_bytes).chain(blocks(stack));
+        let trail = self.stems.scan(blocks, |block, numbers| {
+            let first = numbers.len();
+            numbers.extend(addresses(block).map(|address| self.addresses.number(address)));
+            numbers[first..].reverse();
+            Some(())
+        });
+        self.records.extend(trail.map(|trail| Record { head, trail }));
     }
 
-    fn scan_stack(&mut self, lines: &mut Lines) {
-        while is_stack_line(lines.current) {
-            self.pieces.push(self.addresses.number(lines.take_address()));
-        }
-    }
-
-    fn stack(&mut self, pieces: Range<usize>, builder: &mut Builder) -> StackId {
-        let mut stack = StackId::EMPTY;
-        if pieces.len() == MOST_FRAMES {
-            stack = builder.stacks.push(stack, builder.frames.intern(Location::named(CUT_OFF)));
-        }
-        for &piece in self.pieces[pieces].iter().rev() {
-            let calls = self.addresses.meaning(piece, |lines| {
+    fn stack(&mut self, trail: &Trail, builder: &mut Builder) -> StackId {
+        self.stems.follow(trail, |caller, address| {
+            let calls = self.addresses.meaning(address, |lines| {
                 let mut frames = frame::intern(&text(lines), &mut builder.frames);
-                let function = frames.pop().expect("a piece starts with a frame");
+                let function = frames.pop().expect("an address starts with a frame");
                 let first_inlined = self.inlined.len() as u32;
                 self.inlined.extend(frames.iter().rev());
                 Calls { function, first_inlined, inlined_count: frames.len() as u32 }
             });
-            stack = builder.stacks.push(stack, calls.function);
-            for index in calls.first_inlined..calls.first_inlined + calls.inlined_count {
-                stack = builder.stacks.push(stack, self.inlined[index as usize]);
-            }
-        }
-        stack
-    }
-}
-
-fn is_header(line: &[u8]) -> bool {
-    !line.starts_with(b"\t") && Header::parse(&text(line)).is_certain()
-}
-
-/// Indentation alone does not tell, as the headers of samples without call graphs are padded too.
-#[inline]
-fn is_stack_line(line: &[u8]) -> bool {
-    line.starts_with(b"\t") || frame::is_frame(line) && !is_header(line)
-}
-
-#[inline]
-fn is_source_line(line: &[u8]) -> bool {
-    frame::is_source_line(line) && !is_header(line)
-}
-
-/// A position among the lines of a chunk.
-struct Lines<'a> {
-    chunk: &'a [u8],
-    ends: memchr::Memchr<'a>,
-    /// Without white space at its end, and empty past the last line.
-    current: &'a [u8],
-    start: usize,
-    next_start: usize,
-}
-
-impl<'a> Lines<'a> {
-    fn new(chunk: &'a [u8]) -> Self {
-        let ends = memchr::memchr_iter(b'\n', chunk);
-        let mut lines = Lines { chunk, ends, current: &[], start: 0, next_start: 0 };
-        lines.advance();
-        lines
-    }
-
-    fn is_done(&self) -> bool {
-        self.start == self.chunk.len()
-    }
-
-    #[inline]
-    fn advance(&mut self) {
-        self.start = self.next_start;
-        self.next_start = self.ends.next().map_or(self.chunk.len(), |end| end + 1);
-        self.current = self.chunk[self.start..self.next_start].trim_ascii_end();
-    }
-
-    /// The current frame, with its source line and the frames that it was inlined into.
-    #[inline]
-    fn take_address(&mut self) -> &'a [u8] {
-        let (start, first) = (self.start, self.current);
-        loop {
-            let mut end = self.start + self.current.len();
-            self.advance();
-            if is_source_line(self.current) {
-                end = self.start + self.current.len();
-                self.advance();
-            }
-            let piece = &self.chunk[start..end];
-            if !piece.ends_with(INLINED.as_bytes()) || frame::address(self.current) != frame::address(first) {
-                return piece;
-            }
-        }
+            let inlined = &self.inlined[calls.first_inlined as usize..][..calls.inlined_count as usize];
+            let stack = builder.stacks.push(caller, calls.function);
+            inlined.iter().fold(stack, |stack, &frame| builder.stacks.push(stack, frame))
+        })
     }
 }

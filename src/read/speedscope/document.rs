@@ -47,7 +47,7 @@ impl Frame<'_> {
 pub struct Track {
     pub name: Option<String>,
     pub unit: Option<String>,
-    /// The number of its tree of stacks, if it has one.
+    /// The number of its list of stacks, if it has one.
     #[serde(default)]
     pub samples: Vec<usize>,
     #[serde(default)]

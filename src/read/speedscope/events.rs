@@ -1,8 +1,7 @@
 //! An evented profile as the stretches of time between its events.
 
 use super::document::{Action, Number, Track};
-use super::stacks::Tree;
-use crate::profile::{FrameId, StackId};
+use crate::profile::{FrameId, StackId, Stacks};
 use crate::read::Fault;
 use foldhash::HashMap;
 
@@ -14,8 +13,7 @@ struct Openings {
 }
 
 /// Replaces a track's events by samples, and gives the time at which each starts.
-pub fn replay(track: &mut Track, tree: &mut Tree) -> Result<Vec<f64>, Fault> {
-    let stacks = &mut tree.stacks;
+pub fn replay(track: &mut Track, stacks: &mut Stacks, leaves: &mut Vec<StackId>) -> Result<Vec<f64>, Fault> {
     let mut frames = HashMap::<FrameId, Openings>::default();
     let (mut stack, mut now, mut starts) = (StackId::EMPTY, f64::NEG_INFINITY, Vec::new());
     for (index, event) in std::mem::take(&mut track.events).into_iter().enumerate() {
@@ -29,7 +27,7 @@ pub fn replay(track: &mut Track, tree: &mut Tree) -> Result<Vec<f64>, Fault> {
             return fault("is earlier than the one before it");
         }
         if at > now && stack != StackId::EMPTY {
-            tree.leaves.push(stack);
+            leaves.push(stack);
             track.weights.push(Number(at - now));
             starts.push(now);
         }

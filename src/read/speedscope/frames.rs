@@ -7,7 +7,7 @@ use crate::read::trace_event::{self, Spelled};
 use crate::read::{labels, symbols};
 use foldhash::HashMap;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Meaning {
     Frame(FrameId),
     /// A leaf that says what the thread was doing.

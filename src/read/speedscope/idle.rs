@@ -1,7 +1,8 @@
 //! Threads that only sleep, in the output of `py-spy --idle`. The file has no states, and calls such as
 //! `time.sleep` have no frame, so a heartbeat would look like the program's busiest line.
 
-use crate::profile::{Builder, Sample, StackId, State, ThreadId};
+use super::entries::Entries;
+use crate::profile::{Builder, StackId, State, ThreadId};
 use foldhash::HashMap;
 
 /// A thread that is at one line in this share of its samples is not working through Python code.
@@ -10,9 +11,9 @@ const STEADY_SHARE: f64 = 0.95;
 const LEAST_SAMPLES: usize = 20;
 
 /// Calls a thread blocked if it stood at one line while the main thread worked.
-pub fn mark_sleepers(samples: &mut [Sample], builder: &mut Builder) {
+pub fn mark_sleepers(tracks: &mut [Entries], builder: &mut Builder) {
     let (mut totals, mut counts) = (HashMap::<ThreadId, usize>::default(), HashMap::<_, usize>::default());
-    for sample in samples.iter().filter(|sample| sample.stack != StackId::EMPTY) {
+    for sample in tracks.iter().flat_map(Entries::samples).filter(|sample| sample.stack != StackId::EMPTY) {
         *totals.entry(sample.thread).or_default() += 1;
         *counts.entry((sample.thread, sample.stack)).or_default() += 1;
     }
@@ -38,9 +39,10 @@ pub fn mark_sleepers(samples: &mut [Sample], builder: &mut Builder) {
             && builder.frames.frame(builder.stacks.frame(stack)).line > 0
             && !builder.thread_mut(thread).is_main
     });
-    for sample in samples.iter_mut().filter(|sample| counts.contains_key(&(sample.thread, sample.stack))) {
-        sample.state = State::Blocked;
-    }
+    for Entries { thread, stacks, .. } in tracks {
+let sleeping = stacks.iter_mut().filter(|(stack, _)| counts.contains_key(&(*thread, *stack)));
+sleeping.for_each(|(_, state)| *state = State::Blocked);
+}
     if !counts.is_empty() {
         builder
             .capture

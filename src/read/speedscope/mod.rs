@@ -6,6 +6,7 @@
 //! ```
 
 mod document;
+mod entries;
 mod events;
 mod frames;
 mod idle;
@@ -14,10 +15,10 @@ mod stacks;
 mod tests;
 
 use super::*;
-use crate::profile::{Builder, Capture, Sample, StackId, Stacks, State, ThreadId, Unit};
+use crate::profile::{Builder, Capture, Sample, ThreadId, Unit};
 use document::{Document, Track};
-use frames::Meaning;
-use stacks::{Outline, Tree};
+use entries::Entries;
+use stacks::Outline;
 
 pub const FORMAT: Format = Format {
     label: "speedscope",
@@ -37,7 +38,7 @@ fn detect(head: &Head) -> bool {
 
 fn read(input: &mut Input) -> Result<Profile, Fault> {
     let mut builder = Builder::default();
-    let (outline, mut trees) = Outline::read(&mut *input)?;
+    let (outline, mut lists) = Outline::read(input)?;
     let document: Document = outline.parse()?;
     let meanings = frames::interpret(&document, &mut builder);
     let is_from_py_spy = document.exporter.as_ref().is_some_and(|exporter| exporter.starts_with("py-spy"));
@@ -46,33 +47,34 @@ fn read(input: &mut Input) -> Result<Profile, Fault> {
     drop(outline);
 
     let quantity = choose_quantity(&mut tracks, input.event, &mut builder.capture)?;
-    let has_threads = tracks.len() > 1;
     let is_evented = tracks.iter().any(|track| !track.events.is_empty());
     builder.capture.ordered = tracks.len() == 1 || tracks.iter().all(|track| track.weights.is_empty());
-    let mut samples = Vec::new();
-    for (index, track) in tracks.into_iter().enumerate() {
-        let in_profile = |fault: Fault| Fault::new(format!("in profile {}, {}", index + 1, fault.problem));
+    let entries = |(index, track): (usize, Track)| {
         let thread = thread(index, track.name.as_deref().unwrap_or_default(), &mut builder);
-        let tree = track
-            .samples
-            .first()
-            .and_then(|&tree| trees.get_mut(tree))
-            .map(std::mem::take)
-            .unwrap_or_default();
-        add_track(track, tree, thread, &meanings, &mut builder.stacks, &mut samples).map_err(in_profile)?;
+        Entries::of(track, thread, &mut lists).map_err(|fault| in_profile(index, fault))
+    };
+    let mut tracks = tracks.into_iter().enumerate().map(entries).collect::<Result<Vec<_>, _>>()?;
+    entries::name_stacks(&mut tracks, lists.stacks, &meanings, &mut builder.stacks)?;
+    if is_from_py_spy && tracks.len() > 1 {
+        idle::mark_sleepers(&mut tracks, &mut builder);
     }
-    if is_from_py_spy && has_threads {
-        idle::mark_sleepers(&mut samples, &mut builder);
-    }
+    let samples = tracks.iter().flat_map(Entries::samples);
     if is_evented {
-        samples.sort_by(|a, b| a.time.unwrap_or(0.0).total_cmp(&b.time.unwrap_or(0.0)));
         builder.capture.unit = quantity.unit();
         builder.capture.uncounted = Some("an evented speedscope profile keeps only durations".into());
+        let mut samples: Vec<_> = samples.collect();
+        samples.sort_by(|a, b| a.time.unwrap_or(0.0).total_cmp(&b.time.unwrap_or(0.0)));
+        samples.into_iter().for_each(|sample| builder.samples.push(sample));
     } else {
-        explain_weights(&mut samples, quantity, &mut builder.capture);
+        let weights = tracks.iter().flat_map(|track| track.weights.iter().copied());
+        let counted = explain_weights(weights, quantity, &mut builder.capture);
+        samples.for_each(|sample| builder.samples.push(counted(sample)));
     }
-    samples.into_iter().for_each(|sample| builder.samples.push(sample));
     Ok(builder.finish())
+}
+
+fn in_profile(index: usize, fault: Fault) -> Fault {
+    Fault::new(format!("in profile {}, {}", index + 1, fault.problem))
 }
 
 /// What a track measures, nearest to time first.
@@ -141,69 +143,39 @@ fn thread(index: usize, label: &str, builder: &mut Builder) -> ThreadId {
     })
 }
 
-fn add_track(
-    mut track: Track,
-    mut tree: Tree,
-    thread: ThreadId,
-    meanings: &[Meaning],
-    stacks: &mut Stacks,
-    samples: &mut Vec<Sample>,
-) -> Result<(), Fault> {
-    let (quantity, factor) = Quantity::of(&track);
-    let starts = events::replay(&mut track, &mut tree)?;
-    let weights = track.weights;
-    if weights.len() != tree.leaves.len() {
-        return Err(Fault::new(format!(
-            "there are {} samples but {} weights",
-            tree.leaves.len(),
-            weights.len()
-        )));
-    }
-    let mut moved = vec![(StackId::EMPTY, State::Unknown)];
-    for node in tree.stacks.ids() {
-        let (caller, _) = moved[tree.stacks.caller(node).index()];
-        moved.push(match *json::entry(meanings, tree.stacks.frame(node).index(), "frame")? {
-            Meaning::Frame(frame) => (stacks.push(caller, frame), State::Unknown),
-            Meaning::State(state) => (caller, state),
-            Meaning::Label => (caller, State::Unknown),
-        });
-    }
-    for (row, (leaf, weight)) in tree.leaves.iter().zip(weights).enumerate() {
-        let (stack, state) = moved[leaf.index()];
-        let time = starts.get(row).filter(|_| quantity == Quantity::Time).map(|start| start * factor / 1e3);
-        samples.push(Sample { stack, weight: weight.0 * factor, count: 1, thread, time, state });
-    }
-    Ok(())
-}
-
 /// The file does not say whether an entry is one sample. Equal times show it, and so do plain counts.
-fn explain_weights(samples: &mut [Sample], quantity: Quantity, capture: &mut Capture) {
+/// Gives what turns an entry into a sample.
+fn explain_weights(
+    weights: impl Iterator<Item = f64> + Clone,
+    quantity: Quantity,
+    capture: &mut Capture,
+) -> fn(Sample) -> Sample {
     /// No sampler is slower than this.
     const LONGEST_PERIOD_MS: f64 = 1000.0;
-    let weights = || samples.iter().map(|sample| sample.weight);
-    let period = weights().next().filter(|&first| first > 0.0 && weights().all(|weight| weight == first));
+    let first = weights.clone().next();
+    let period = first.filter(|&first| first > 0.0 && weights.clone().all(|weight| weight == first));
     match (quantity, period) {
-        (Quantity::Time, Some(period)) if period <= LONGEST_PERIOD_MS && samples.len() > 1 => {
+        (Quantity::Time, Some(period)) if period <= LONGEST_PERIOD_MS && weights.clone().nth(1).is_some() => {
             capture.period = Some(period / 1e3);
-            samples.iter_mut().for_each(|sample| sample.weight = 1.0);
+            |entry| Sample { weight: 1.0, ..entry }
         }
-        (Quantity::Unnamed, _) if are_counts(samples) => {
+        (Quantity::Unnamed, _) if are_counts(weights) => {
             capture.ordered &= period.is_some();
-            samples.iter_mut().for_each(|sample| sample.count = sample.weight as u64);
+            |entry| Sample { count: entry.weight as u64, ..entry }
         }
         _ => {
             capture.unit = quantity.unit();
             capture.ordered = false;
             capture.uncounted = Some("the weights do not say how many samples they stand for".into());
+            |entry| entry
         }
     }
 }
 
 /// Counts are whole, and some stack is rare. Periods can start at 1 too, but grow far larger.
-fn are_counts(samples: &[Sample]) -> bool {
+fn are_counts(weights: impl Iterator<Item = f64> + Clone) -> bool {
     const LEAST_MEAN_PERIOD: f64 = 1000.0;
-    let weights = || samples.iter().map(|sample| sample.weight);
-    weights().all(|weight| weight.fract() == 0.0)
-        && weights().any(|weight| weight == 1.0)
-        && weights().sum::<f64>() < LEAST_MEAN_PERIOD * samples.len() as f64
+    weights.clone().all(|weight| weight.fract() == 0.0)
+        && weights.clone().any(|weight| weight == 1.0)
+        && weights.clone().sum::<f64>() < LEAST_MEAN_PERIOD * weights.count() as f64
 }

@@ -1,139 +1,202 @@
 //! Takes the lists of stacks out of the JSON as it streams past. They are nearly all of a sampled
-//! file, so they go straight into prefix trees, and only the rest is held and given to the parser.
+//! file, so they go straight into a prefix tree, and only the rest is held and given to the parser.
 
 use crate::profile::{FrameId, StackId, Stacks};
-use crate::read::{Fault, Position, json, limits};
+use crate::read::chunks::{ChunkFault, Scanner, count_lines, read_chunks};
+use crate::read::stems::{Stems, Trail, blocks};
+use crate::read::{Fault, Input, Position, json, limits};
+use memchr::{memchr, memchr_iter, memrchr, memrchr3};
 use serde::Deserialize;
-use std::io::{BufRead, BufReader, Read};
+
+/// About a dozen frame numbers.
+const BLOCK_BYTES: usize = 64;
 
 /// Stacks whose `FrameId`s are indices into the file's frames, which may come later in it.
 #[derive(Default)]
-pub struct Tree {
+pub struct Lists {
     pub stacks: Stacks,
-    /// Each sample's stack.
-    pub leaves: Vec<StackId>,
+    /// The stacks of each list of samples.
+    pub leaves: Vec<Vec<StackId>>,
 }
 
-/// The JSON with each `"samples": [[...], ...]` turned into `"samples": [N]`, for the Nth tree.
+/// The JSON with each `"samples": [[...], ...]` turned into `"samples": [N]`, for the Nth list.
 pub struct Outline {
     text: String,
-    /// Where in the text each list was, and how many bytes shorter it has become.
-    cuts: Vec<(u64, u64)>,
+    /// Places in the text, each with the offset in the input that it stands for.
+    offsets: Vec<(usize, u64)>,
 }
 
 impl Outline {
-    pub fn read(input: impl Read) -> Result<(Outline, Vec<Tree>), Fault> {
-        let mut pieces = Pieces { reader: BufReader::with_capacity(128 << 10, input), offset: 0 };
-        let (mut text, mut cuts, mut trees) = (Vec::new(), Vec::new(), Vec::new());
-        while pieces.append_to(&mut text)? {
-            let Some(start) = first_stack(&text) else { continue };
-            let (first, from) = (text.split_off(start), pieces.offset);
-            let (tree, line_ends) = read_tree(&first, &mut pieces)?;
-            // Line ends stay, so that a fault further on is placed at its own line.
-            text.extend(format!("{}{}]", trees.len(), "\n".repeat(line_ends)).bytes());
-            let length = first.len() as u64 + pieces.offset - from;
-            cuts.push((start as u64, length.saturating_sub((text.len() - start) as u64)));
-            trees.push(tree);
+    pub fn read(input: &mut Input) -> Result<(Outline, Lists), Fault> {
+        let split = read_chunks::<ListScanner>(input, Split::default())?;
+        if split.is_in_list {
+            return Err(json::cut_short().at(Position::Byte(split.offset)));
         }
-        Ok((Outline { text: json::into_text(text), cuts }, trees))
+        Ok((Outline { text: json::into_text(split.text), offsets: split.offsets }, split.lists))
     }
 
     pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> Result<T, Fault> {
         json::parse(&self.text).map_err(|fault| {
             let Some(Position::Byte(byte)) = fault.position else { return fault };
-            let cut: u64 =
-                self.cuts.iter().filter(|(start, _)| *start < byte).map(|(_, length)| length).sum();
-            Fault { position: Some(Position::Byte(byte + cut)), ..fault }
+            let before = self.offsets.iter().rfind(|&&(place, _)| place as u64 <= byte);
+            let byte = before.map_or(byte, |&(place, offset)| offset + byte - place as u64);
+            Fault { position: Some(Position::Byte(byte)), ..fault }
         })
     }
 }
 
-/// The input, cut after each `]`.
-struct Pieces<R> {
-    reader: BufReader<R>,
+/// What the chunks add up to.
+#[derive(Default)]
+struct Split {
+    lists: Lists,
+    samples: usize,
+    text: Vec<u8>,
+    offsets: Vec<(usize, u64)>,
+    is_in_list: bool,
+    /// How much of the input has been taken.
     offset: u64,
 }
 
-impl<R: Read> Pieces<R> {
-    fn append_to(&mut self, bytes: &mut Vec<u8>) -> Result<bool, Fault> {
-        let room = limits::WHOLE_BYTES - bytes.len().min(limits::WHOLE_BYTES as usize) as u64;
-        let read = (&mut self.reader).take(room).read_until(b']', bytes);
-        let length = read.map_err(|error| self.place(error.into()))?;
-        self.offset += length as u64;
-        if length as u64 == room {
-            return Err(crate::read::input::too_large());
+impl Split {
+    fn take(&mut self, bytes: &[u8]) {
+        self.offset += bytes.len() as u64;
+        match self.is_in_list {
+            // Line ends stay, so that a fault further on is placed at its own line.
+            true => self.text.resize(self.text.len() + count_lines(bytes) as usize, b'\n'),
+            false => self.text.extend_from_slice(bytes),
         }
-        Ok(length > 0)
     }
 
-    fn place(&self, fault: Fault) -> Fault {
-        fault.at(Position::Byte(self.offset))
+    fn is_at_first_stack(&self) -> bool {
+        let tokens: [&[u8]; 3] = [b"[", b":", b"\"samples\""];
+        let before = tokens.iter().try_fold(&self.text[..], |text, token| text.trim_ascii_end().strip_suffix(*token));
+        before.is_some_and(|before| !before.ends_with(b"\\"))
     }
-}
 
-/// Where the stack starts, if the text ends with the first one of a list of samples.
-fn first_stack(text: &[u8]) -> Option<usize> {
-    let start =
-        memchr::memrchr2(b'[', b']', text.strip_suffix(b"]")?).filter(|&start| text[start] == b'[')?;
-    let tokens: [&[u8]; 3] = [b"[", b":", b"\"samples\""];
-    let before =
-        tokens.iter().try_fold(&text[..start], |text, token| text.trim_ascii_end().strip_suffix(*token))?;
-    (!before.ends_with(b"\\")).then_some(start)
-}
+    fn begin_list(&mut self) {
+        self.text.extend(self.lists.leaves.len().to_string().bytes());
+        self.lists.leaves.push(Vec::new());
+        self.is_in_list = true;
+    }
 
-/// Reads to the end of a list of stacks, and counts the line ends in it.
-fn read_tree(first: &[u8], pieces: &mut Pieces<impl Read>) -> Result<(Tree, usize), Fault> {
-    let (mut tree, mut line_ends, mut previous) = (Tree::default(), 0, Previous::default());
-    let mut piece = [b",", first].concat();
-    loop {
-        line_ends += memchr::memchr_iter(b'\n', &piece).count();
-        let Some(content) = piece.strip_suffix(b"]").map(<[u8]>::trim_ascii_start) else {
-            return Err(pieces.place(json::cut_short()));
-        };
-        if content.is_empty() {
-            return Ok((tree, line_ends));
-        }
-        let numbers = content.strip_prefix(b",").and_then(|rest| rest.trim_ascii_start().strip_prefix(b"["));
-        let leaf = numbers.and_then(|numbers| previous.advance(numbers, &mut tree.stacks));
-        tree.leaves
-            .push(leaf.ok_or_else(|| pieces.place(Fault::new("a sample is not a list of frame numbers")))?);
-        piece.clear();
-        pieces.append_to(&mut piece)?;
+    fn end_list(&mut self) {
+        self.offsets.push((self.text.len(), self.offset));
+        self.is_in_list = false;
     }
 }
 
-/// The last stack read. The next usually shares its outer frames, which then need no parsing.
+/// A chunk does not show whether it starts within a list of samples, so whatever looks like a stack is
+/// scanned as one.
 #[derive(Default)]
-struct Previous {
-    text: Vec<u8>,
-    /// Each caller's stack, with the offset in the text after its comma.
-    callers: Vec<(usize, StackId)>,
+struct ListScanner {
+    stems: Stems<StackId>,
+    pieces: Vec<Piece>,
 }
 
-impl Previous {
-    fn advance(&mut self, text: &[u8], stacks: &mut Stacks) -> Option<StackId> {
-        let words = self.text.as_chunks::<8>().0.iter().zip(text.as_chunks::<8>().0);
-        let shared = 8 * words.take_while(|(old, new)| old == new).count();
-        self.callers.truncate(self.callers.partition_point(|&(end, _)| end <= shared));
-        self.text.clear();
-        self.text.extend_from_slice(text);
-        let (start, mut stack) = self.callers.last().copied().unwrap_or_default();
-        let mut rest = text[start..].trim_ascii();
-        if rest.is_empty() {
-            return (start == 0).then_some(stack);
+/// The text from one `]` to the next.
+struct Piece {
+    kind: Kind,
+    /// Where its `]` is.
+    close: usize,
+    trail: Option<Trail>,
+}
+
+enum Kind {
+    /// `...[[1,2]`, with the offset of the second bracket.
+    First(usize),
+    /// `,[1,2]`
+    Next,
+    /// `]`
+    End,
+    Other,
+}
+
+impl Scanner for ListScanner {
+    type Result = Split;
+
+    /// No stack holds a `}` or a `.`, and tables of frames, events or weights can go far without a `]`.
+    fn whole_records(bytes: &[u8]) -> usize {
+        memrchr3(b']', b'}', b'.', bytes).map_or(0, |last| last + 1)
+    }
+
+    fn scan(&mut self, chunk: &[u8]) -> Result<(), ChunkFault> {
+        self.stems.begin_chunk();
+        self.pieces.clear();
+        let mut start = 0;
+        for close in memchr_iter(b']', chunk) {
+            let text = &chunk[start..close];
+            let open = memrchr(b'[', text);
+            let kind = match (open, text[..open.unwrap_or(text.len())].trim_ascii()) {
+                (Some(_), b",") => Kind::Next,
+                (Some(open), [.., b'[']) => Kind::First(start + open),
+                (None, []) => Kind::End,
+                _ => Kind::Other,
+            };
+            let stack = open.filter(|_| !matches!(kind, Kind::Other)).map(|open| text[open + 1..].trim_ascii());
+            let trail = stack.and_then(|stack| {
+                let blocks = blocks(stack, BLOCK_BYTES, |rest| memchr(b',', rest));
+                self.stems.scan(blocks.filter(|_| !stack.is_empty()), numbers)
+            });
+            self.pieces.push(Piece { kind, close, trail });
+            start = close + 1;
         }
-        let end = text.trim_ascii_end().len();
-        loop {
-            stack = stacks.push(stack, FrameId(take_number(&mut rest)?));
-            match rest.trim_ascii_start() {
-                [] => return Some(stack),
-                [b',', after @ ..] => {
-                    self.callers.push((end - after.len(), stack));
-                    rest = after.trim_ascii_start();
+        Ok(())
+    }
+
+    fn commit(&mut self, chunk: &[u8], split: &mut Split) -> Result<(), ChunkFault> {
+        let mut taken = 0;
+        for &Piece { ref kind, close, ref trail } in &self.pieces {
+            let push = |stack, number| split.lists.stacks.push(stack, FrameId(number));
+            let leaf = trail.as_ref().map(|trail| self.stems.follow(trail, push));
+            let leaf = match (split.is_in_list, kind) {
+                (true, Kind::Next) => leaf,
+                (true, Kind::End) => {
+                    split.take(&chunk[std::mem::replace(&mut taken, close)..close]);
+                    split.end_list();
+                    continue;
                 }
-                _ => return None,
-            }
+                (true, _) => None,
+                (false, &Kind::First(open)) => {
+                    split.take(&chunk[std::mem::replace(&mut taken, open)..open]);
+                    if !split.is_at_first_stack() {
+                        continue;
+                    }
+                    split.begin_list();
+                    leaf
+                }
+                (false, _) => continue,
+            };
+            let Some((leaf, list)) = leaf.zip(split.lists.leaves.last_mut()) else {
+                return Err(not_a_stack(split.offset + (close + 1 - taken) as u64));
+            };
+            list.push(leaf);
+            split.samples += 1;
         }
+        split.take(&chunk[taken..]);
+        if split.is_in_list && chunk.ends_with(b"}") | chunk.ends_with(b".") {
+            return Err(not_a_stack(split.offset));
+        }
+        let checked = match split.text.len() as u64 > limits::WHOLE_BYTES {
+            true => Err(crate::read::input::too_large()),
+            false => limits::check_counts(split.samples, split.lists.stacks.count()),
+        };
+        checked.map_err(|fault| (0, fault.at(Position::Byte(split.offset))))
+    }
+}
+
+fn not_a_stack(offset: u64) -> ChunkFault {
+    (0, Fault::new("a sample is not a list of frame numbers").at(Position::Byte(offset)))
+}
+
+fn numbers(block: &[u8], found: &mut Vec<u32>) -> Option<()> {
+    let mut rest = block.trim_ascii_start();
+    loop {
+        found.push(take_number(&mut rest)?);
+        rest = match rest.trim_ascii_start() {
+            [] => return Some(()),
+            [b',', after @ ..] => after.trim_ascii_start(),
+            _ => return None,
+        };
     }
 }
 
