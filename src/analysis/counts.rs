@@ -1,5 +1,6 @@
 //! The counting that every analysis shares: totals with recursion counted once, and their shares.
 
+use super::callees::majority_callees;
 use super::{Row, Share, Site, Subject};
 use crate::profile::{FrameId, FunctionId, Location, Tally};
 use crate::select::{NodeId, ROOT, Selection, SiteId};
@@ -107,39 +108,7 @@ impl<'p> Counts<'p> {
 
     /// The function in which most of a site's time goes, if there is one.
     pub fn callee(&self, site: SiteId) -> Option<FunctionId> {
-        self.callees.get_or_init(|| self.majority_callees())[site.index()]
-    }
-
-    /// Boyer and Moore's majority vote, weighted, with the second pass that confirms the winner.
-    fn majority_callees(&self) -> Vec<Option<FunctionId>> {
-        let tree = &*self.tree;
-        // A call of a closure on the same line says nothing: the closure's own call does.
-        let stays = |node: NodeId, site| {
-            tree.frame(node).is_some()
-                && tree.site(node + 1) == Some(site)
-                && tree.function(node) != Some(tree.home(site))
-        };
-        let votes = || {
-            tree.below(ROOT)
-                .filter_map(|node| Some((node, tree.site(node).filter(|&site| !stays(node, site))?)))
-        };
-        let mut leaders = vec![(None, 0.0); tree.sites.len()];
-        for (node, site) in votes() {
-            let ((leader, lead), weight) = (&mut leaders[site.index()], self.tally(node).weight);
-            *lead += if *leader == tree.function(node) { weight } else { -weight };
-            if *lead < 0.0 {
-                (*leader, *lead) = (tree.function(node), -*lead);
-            }
-        }
-        leaders.iter_mut().for_each(|(_, lead)| *lead = 0.0);
-        for (node, site) in votes() {
-            let ((leader, lead), weight) = (&mut leaders[site.index()], self.tally(node).weight);
-            *lead += if *leader == tree.function(node) { weight } else { -weight };
-        }
-        let winner = |(site, (leader, lead)): (SiteId, (Option<FunctionId>, f64))| {
-            tree.sites[site.index()].callee.or(leader.filter(|_| lead > 0.0))
-        };
-        tree.site_ids().zip(leaders).map(winner).collect()
+        self.callees.get_or_init(|| majority_callees(self))[site.index()]
     }
 
     pub fn share(&self, tally: Tally) -> Share {

@@ -3,6 +3,7 @@
 mod butterfly;
 mod call_graph;
 mod call_tree;
+mod callees;
 pub mod compare;
 mod counts;
 pub mod fixes;

@@ -34,8 +34,10 @@ impl Default for Builder {
 impl Builder {
     /// The thread with this id. `describe` fills in the rest when it is first seen.
     pub fn thread(&mut self, id: &str, describe: impl FnOnce(&mut Thread)) -> ThreadId {
-        if id.is_empty() { return ThreadId::default(); }
-if let Some(&known) = self.thread_ids.get(id) {
+        if id.is_empty() {
+            return ThreadId::default();
+        }
+        if let Some(&known) = self.thread_ids.get(id) {
             return known;
         }
         let new = ThreadId(self.threads.len() as u32);

@@ -103,6 +103,7 @@ pub struct Samples {
 }
 
 impl Samples {
+    #[inline]
     pub fn push(&mut self, sample: Sample) {
         let row = self.stacks.len();
         self.stacks.push(sample.stack);
@@ -129,6 +130,7 @@ impl Samples {
         self.stacks.is_empty()
     }
 
+    #[inline(always)]
     pub fn get(&self, row: usize) -> Sample {
         Sample {
             stack: self.stacks[row],

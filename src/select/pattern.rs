@@ -67,10 +67,12 @@ pub fn regex(pattern: &str) -> Result<Regex, QueryError> {
 
 /// Whether `path` is `wanted`, or ends with it in whole folders.
 pub fn is_same_file(path: &str, wanted: &str) -> bool {
-    let mut folders = path.rsplit(['/', '\\']);
+    let is_slash = |byte: &u8| matches!(byte, b'/' | b'\\');
+    let mut folders = path.as_bytes().rsplit(is_slash);
     wanted
-        .rsplit(['/', '\\'])
-        .filter(|part| !matches!(*part, "" | "."))
+        .as_bytes()
+        .rsplit(is_slash)
+        .filter(|part| !matches!(*part, b"" | b"."))
         .all(|part| folders.next().is_some_and(|found| found.eq_ignore_ascii_case(part)))
 }
 

@@ -66,24 +66,23 @@ impl Tree {
                     layout.place(places[stacks.caller(stack).index()], Some(stacks.frame(stack)), below);
             }
         }
-        let place_end =
-            |&(stack, tally): &(StackId, Tally)| (layout.place(places[stack.index()], None, 0), stack, tally);
-        let mut ends: Vec<_> = counted.iter().map(place_end).collect();
+        let ends: Vec<_> =
+            counted.iter().map(|(stack, _)| layout.place(places[stack.index()], None, 0)).collect();
         drop(places);
-        ends.sort_unstable_by_key(|&(node, ..)| node);
 
-        let mut leaves = 0;
-        for (index, node) in layout.nodes.iter_mut().enumerate() {
-            node.leaves_before = leaves;
-            leaves += u32::from(node.frame == NONE && index != ROOT);
+        let mut count = 0;
+        for node in &mut layout.nodes[ROOT + 1..] {
+            node.leaves_before = count;
+            count += u32::from(node.frame == NONE);
         }
-        let tree = Tree {
-            nodes: layout.nodes,
-            sites: layout.sites.infos,
-            leaves: ends.iter().map(|&(_, stack, _)| stack).collect(),
-            functions: layout.sites.functions,
-        };
-        (tree, ends.into_iter().map(|(.., tally)| tally).collect())
+        let (mut leaves, mut tallies) =
+            (vec![StackId::EMPTY; ends.len()], vec![Tally::default(); ends.len()]);
+        for (end, &counted) in ends.into_iter().zip(counted) {
+            let leaf = layout.nodes[end as usize].leaves_before as usize;
+            (leaves[leaf], tallies[leaf]) = counted;
+        }
+        let Layout { nodes, sites: Sites { infos: sites, functions, .. } } = layout;
+        (Tree { nodes, sites, leaves, functions }, tallies)
     }
 
     /// A node's descendants, in pre-order.

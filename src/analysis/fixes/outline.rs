@@ -3,7 +3,7 @@
 
 use super::{LEAST_SHARE, NEARLY_ALL, calls};
 use crate::analysis::{Counts, Region};
-use crate::profile::Tally;
+use crate::profile::{FrameId, StackId, Stacks, Tally};
 use crate::select::{NodeId, SiteId};
 use foldhash::HashMap;
 
@@ -31,7 +31,7 @@ pub struct Call {
     pub parts: Vec<(CallId, f64)>,
     /// The calls above it in nearly all of its samples, with the weight that they share.
     pub above: Vec<(CallId, f64)>,
-    nodes: Vec<usize>,
+    nodes: Vec<StackId>,
 }
 
 impl Call {
@@ -42,15 +42,19 @@ impl Call {
 }
 
 pub struct Node {
+    pub index: usize,
     pub call: CallId,
-    pub parent: Option<usize>,
+    /// 0 for an outermost call.
+    pub parent: usize,
     pub tally: Tally,
 }
 
 pub struct Outline {
     pub calls: Vec<Call>,
-    /// Parents come first. A call is on a path only where it first occurs, so recursion counts once.
-    pub nodes: Vec<Node>,
+    /// Stacks with calls for frames. A call is in one only where it first occurs, so recursion counts once.
+    paths: Stacks,
+    /// The samples that start with each path.
+    tallies: Vec<Tally>,
     /// The weight of the whole region.
     pub total: f64,
     call_of_site: Vec<Option<u16>>,
@@ -61,7 +65,9 @@ impl Outline {
     pub fn new(counts: &Counts, region: &Region) -> Self {
         let total = counts.union(region.iter().copied()).weight;
         let (calls, call_of_site) = large_calls(counts, region, total);
-        let mut outline = Outline { calls, nodes: Vec::new(), total, call_of_site, site_totals: Vec::new() };
+        let (paths, site_totals) = Default::default();
+        let mut outline =
+            Outline { calls, paths, tallies: vec![Tally::default()], total, call_of_site, site_totals };
         outline.project(counts, region);
         outline.measure_overlaps();
         outline
@@ -70,6 +76,21 @@ impl Outline {
     #[inline]
     pub fn call_of(&self, site: SiteId) -> Option<CallId> {
         self.call_of_site[site.index()].map(usize::from)
+    }
+
+    /// Parents come first. Indices run from 1.
+    pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node> {
+        self.paths.ids().map(|path| Node {
+            index: path.index(),
+            call: self.paths.frame(path).index(),
+            parent: self.paths.caller(path).index(),
+            tally: self.tallies[path.index()],
+        })
+    }
+
+    /// One more than the last index.
+    pub fn node_count(&self) -> usize {
+        self.paths.count()
     }
 
     /// The lines of a call, largest first. One that holds nearly all of it stands alone.
@@ -85,72 +106,81 @@ impl Outline {
     }
 
     fn project(&mut self, counts: &Counts, region: &Region) {
-        /// An own line on the path to the current node.
+        /// An own line above the current node.
+        #[derive(Clone, Copy)]
         struct Open {
-            end: NodeId,
+            end: u32,
             site: SiteId,
-            outline_node: Option<usize>,
+            path: StackId,
         }
         let tree = &*counts.tree;
-        let (mut path, mut known) = (Vec::<Open>::new(), HashMap::default());
+        let mut above = Vec::<Open>::new();
         let (mut call_open_until, mut site_open_until) =
             (vec![0; self.calls.len()], vec![0; tree.sites.len()]);
         self.site_totals = vec![Tally::default(); tree.sites.len()];
-        for node in region.iter().flat_map(|&top| tree.below(top)) {
-            while path.pop_if(|open| open.end <= node).is_some() {}
-            if let Some(site) = counts.own_site(node) {
-                let (end, mut outline_node) =
-                    (tree.end(node), path.last().and_then(|open| open.outline_node));
-                if let Some(call) = self.call_of(site) {
-                    let tally = counts.tally(node);
-                    if node >= site_open_until[site.index()] {
-                        site_open_until[site.index()] = end;
-                        self.site_totals[site.index()] += tally;
+        for &top in region {
+            for node in tree.below(top) {
+                if let Some(site) = counts.own_site(node) {
+                    let (end, caller) = (tree.end(node), above.last().copied());
+                    let mut path = caller.map_or(StackId::EMPTY, |caller| caller.path);
+                    if let Some(call) = self.call_of(site) {
+                        if node >= site_open_until[site.index()] {
+                            site_open_until[site.index()] = end;
+                            self.site_totals[site.index()] += counts.tally(node);
+                        }
+                        if node >= call_open_until[call] {
+                            call_open_until[call] = end;
+                            path =
+                                self.enter(path, call, caller.map(|caller| caller.site), counts.tally(node));
+                        }
                     }
-                    if node >= call_open_until[call] {
-                        call_open_until[call] = end;
-                        let index = *known
-                            .entry((outline_node, call))
-                            .or_insert_with(|| self.add_node(call, outline_node));
-                        self.nodes[index].tally += tally;
-                        *self.calls[call].callers.entry(path.last().map(|open| open.site)).or_default() +=
-                            tally.weight;
-                        outline_node = Some(index);
-                    }
+                    above.push(Open { end: end as u32, site, path });
                 }
-                path.push(Open { end, site, outline_node });
-            }
-            if tree.frame(node).is_none() {
-                let mut innermost = path.iter().rev().map(|open| self.call_of(open.site));
-                let (last, caller, weight) =
-                    (innermost.next().flatten(), innermost.next().flatten(), counts.tally(node).weight);
-                last.into_iter().for_each(|call| self.calls[call].own_work += weight);
-                caller
-                    .filter(|_| caller != last)
-                    .into_iter()
-                    .for_each(|call| self.calls[call].callee_work += weight);
+                // Only a leaf ends any node's range.
+                if tree.frame(node).is_none() {
+                    self.add_work(above.iter().rev().map(|open| open.site), counts.tally(node).weight);
+                    above.truncate(
+                        above
+                            .iter()
+                            .rposition(|open| open.end as NodeId > node + 1)
+                            .map_or(0, |last| last + 1),
+                    );
+                }
             }
         }
     }
 
-    fn add_node(&mut self, call: CallId, parent: Option<usize>) -> usize {
-        self.calls[call].nodes.push(self.nodes.len());
-        self.nodes.push(Node { call, parent, tally: Tally::default() });
-        self.nodes.len() - 1
+    /// Adds samples in which `caller` makes a call after a path, and gives the longer path.
+    fn enter(&mut self, path: StackId, call: CallId, caller: Option<SiteId>, tally: Tally) -> StackId {
+        let path = self.paths.push(path, FrameId(call as u32));
+        if path.index() == self.tallies.len() {
+            self.tallies.push(Tally::default());
+            self.calls[call].nodes.push(path);
+        }
+        self.tallies[path.index()] += tally;
+        *self.calls[call].callers.entry(caller).or_default() += tally.weight;
+        path
+    }
+
+    fn add_work(&mut self, mut innermost_first: impl Iterator<Item = SiteId>, weight: f64) {
+        let [last, caller] = [(); 2].map(|()| innermost_first.next().and_then(|site| self.call_of(site)));
+        last.into_iter().for_each(|call| self.calls[call].own_work += weight);
+        caller.filter(|_| caller != last).into_iter().for_each(|call| self.calls[call].callee_work += weight);
     }
 
     fn measure_overlaps(&mut self) {
         let mut shared = vec![Tally::default(); self.calls.len()];
-        let mut met = Vec::new();
+        let (mut met, mut ascent) = (Vec::new(), Ascent::new(&self.paths));
         for call in 0..self.calls.len() {
-            for &node in &self.calls[call].nodes {
-                let ancestors =
-                    std::iter::successors(self.nodes[node].parent, |&above| self.nodes[above].parent);
-                for outer in ancestors.map(|above| self.nodes[above].call) {
-                    met.extend((shared[outer] == Tally::default()).then_some(outer));
-                    shared[outer] += self.nodes[node].tally;
-                }
-            }
+            let starts = self.calls[call]
+                .nodes
+                .iter()
+                .map(|&path| (self.paths.caller(path), self.tallies[path.index()]));
+            ascent.carry_up(starts, |path, tally| {
+                let outer = self.paths.frame(path).index();
+                met.extend((shared[outer] == Tally::default()).then_some(outer));
+                shared[outer] += tally;
+            });
             for outer in met.drain(..) {
                 let shared = std::mem::take(&mut shared[outer]);
                 if shared.weight > self.calls[outer].largest_part.weight {
@@ -165,6 +195,46 @@ impl Outline {
             }
         }
         self.calls.iter_mut().for_each(|call| call.parts.sort_by(|a, b| b.1.total_cmp(&a.1)));
+    }
+}
+
+/// Adds tallies up towards the root. A stem that many paths share is climbed once, however deep it is.
+struct Ascent<'a> {
+    paths: &'a Stacks,
+    /// The place in `climbed` of each path, from 1.
+    places: Vec<u32>,
+    /// Parents come first.
+    climbed: Vec<(StackId, Tally)>,
+}
+
+impl<'a> Ascent<'a> {
+    fn new(paths: &'a Stacks) -> Self {
+        Ascent { paths, places: vec![0; paths.count()], climbed: Vec::new() }
+    }
+
+    /// Visits each path at or above any of `starts`, with the sum of their tallies.
+    fn carry_up(
+        &mut self,
+        starts: impl Iterator<Item = (StackId, Tally)>,
+        mut visit: impl FnMut(StackId, Tally),
+    ) {
+        let Ascent { paths, places, climbed } = self;
+        for (start, tally) in starts.filter(|&(start, _)| start != StackId::EMPTY) {
+            let (first, upwards) =
+                (climbed.len(), std::iter::successors(Some(start), |&path| Some(paths.caller(path))));
+            let new = upwards.take_while(|&path| path != StackId::EMPTY && places[path.index()] == 0);
+            climbed.extend(new.map(|path| (path, Tally::default())));
+            climbed[first..].reverse();
+            (first..climbed.len()).for_each(|place| places[climbed[place].0.index()] = place as u32 + 1);
+            climbed[places[start.index()] as usize - 1].1 += tally;
+        }
+        while let Some((path, tally)) = climbed.pop() {
+            places[path.index()] = 0;
+            if let Some(place) = places[paths.caller(path).index()].checked_sub(1) {
+                climbed[place as usize].1 += tally;
+            }
+            visit(path, tally);
+        }
     }
 }
 

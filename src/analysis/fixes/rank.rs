@@ -1,6 +1,6 @@
 //! Which calls are costs, and in what order.
 
-use super::outline::{Call, CallId, Outline};
+use super::outline::{Call, CallId, Node, Outline};
 use super::{NEARLY_ALL, beneath, nodes_of};
 use crate::analysis::{Counts, Region};
 use crate::profile::Tally;
@@ -24,17 +24,17 @@ impl Ranking {
             |&call: &CallId| is_cost(counts, &outline.calls[call], outline.total, is_avoidable);
         Ranking {
             candidates: (0..outline.calls.len()).filter(is_candidate).collect(),
-            is_explained: vec![false; outline.nodes.len()],
+            is_explained: vec![false; outline.node_count()],
         }
     }
 
     pub fn next(&mut self, outline: &Outline) -> Option<CallId> {
-        let mut explained_below = vec![0.0; outline.nodes.len()];
+        let mut explained_below = vec![0.0; outline.node_count()];
         let mut unexplained = vec![0.0; outline.calls.len()];
-        for (index, node) in outline.nodes.iter().enumerate().rev() {
-            let explained = if self.is_explained[index] { node.tally.weight } else { explained_below[index] };
-            unexplained[node.call] += node.tally.weight - explained;
-            node.parent.into_iter().for_each(|parent| explained_below[parent] += explained);
+        for Node { index, call, parent, tally } in outline.nodes().rev() {
+            let explained = if self.is_explained[index] { tally.weight } else { explained_below[index] };
+            unexplained[call] += tally.weight - explained;
+            explained_below[parent] += explained;
         }
         // A call that is mostly explained is an earlier cost seen from another line.
         self.candidates.retain(|&call| unexplained[call] > outline.calls[call].tally.weight / 2.0);
@@ -46,9 +46,8 @@ impl Ranking {
 
     /// Marks the samples of these calls as explained.
     pub fn explain(&mut self, outline: &Outline, calls: &[CallId]) {
-        for (index, node) in outline.nodes.iter().enumerate() {
-            self.is_explained[index] |=
-                calls.contains(&node.call) || node.parent.is_some_and(|parent| self.is_explained[parent]);
+        for Node { index, call, parent, .. } in outline.nodes() {
+            self.is_explained[index] |= calls.contains(&call) || self.is_explained[parent];
         }
     }
 }

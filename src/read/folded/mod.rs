@@ -107,7 +107,8 @@ impl Scanner for FoldedScanner {
             let (offset, line) = (next, chunk[next..end].trim_ascii_end());
             next = end + 1;
             if !is_comment(line) {
-                let stack = split_weight(line).and_then(|(stack, weight)| Some((self.scan_stack(stack)?, weight)));
+                let stack =
+                    split_weight(line).and_then(|(stack, weight)| Some((self.scan_stack(stack)?, weight)));
                 self.lines.push((offset, stack));
             }
         }

@@ -89,7 +89,8 @@ impl<'a> Lines<'a> {
 /// The text of each address in a stack, innermost first.
 pub fn addresses(stack: &[u8]) -> impl Iterator<Item = &[u8]> {
     let mut lines = Lines::new(stack);
-    std::iter::from_fn(move || (!lines.is_done()).then(|| lines.take_address())).filter(|text| !text.is_empty())
+    std::iter::from_fn(move || (!lines.is_done()).then(|| lines.take_address()))
+        .filter(|text| !text.is_empty())
 }
 
 /// A stack in parts that hold whole addresses, outermost first.
@@ -112,7 +113,8 @@ fn tabbed_lines(text: &[u8]) -> usize {
     let ends_them = |[end, tab, more]: [u8; 3]| (end == b'\n') & ((tab != b'\t') | (more < b' '));
     let mut start = 0;
     while let Some(window) = text[start..].first_chunk::<{ WIDTH + 2 }>()
-        && !(0..WIDTH).fold(false, |found, at| found | ends_them([window[at], window[at + 1], window[at + 2]]))
+        && !(0..WIDTH)
+            .fold(false, |found, at| found | ends_them([window[at], window[at + 1], window[at + 2]]))
     {
         start += WIDTH;
     }

@@ -71,7 +71,8 @@ pub fn name_stacks(
     };
     let stacks = numbered.fold(Ok(Default::default()), step);
     for (index, track) in tracks.iter_mut().enumerate() {
-        let missing = |number: FrameId| in_profile(index, json::no_entry("frame", number.index(), meanings.len()));
+        let missing =
+            |number: FrameId| in_profile(index, json::no_entry("frame", number.index(), meanings.len()));
         for entry in &mut track.stacks {
             *entry = stacks[entry.0.index()].map_err(missing)?;
         }

@@ -40,9 +40,9 @@ pub fn mark_sleepers(tracks: &mut [Entries], builder: &mut Builder) {
             && !builder.thread_mut(thread).is_main
     });
     for Entries { thread, stacks, .. } in tracks {
-let sleeping = stacks.iter_mut().filter(|(stack, _)| counts.contains_key(&(*thread, *stack)));
-sleeping.for_each(|(_, state)| *state = State::Blocked);
-}
+        let sleeping = stacks.iter_mut().filter(|(stack, _)| counts.contains_key(&(*thread, *stack)));
+        sleeping.for_each(|(_, state)| *state = State::Blocked);
+    }
     if !counts.is_empty() {
         builder
             .capture

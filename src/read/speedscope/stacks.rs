@@ -69,7 +69,8 @@ impl Split {
 
     fn is_at_first_stack(&self) -> bool {
         let tokens: [&[u8]; 3] = [b"[", b":", b"\"samples\""];
-        let before = tokens.iter().try_fold(&self.text[..], |text, token| text.trim_ascii_end().strip_suffix(*token));
+        let before =
+            tokens.iter().try_fold(&self.text[..], |text, token| text.trim_ascii_end().strip_suffix(*token));
         before.is_some_and(|before| !before.ends_with(b"\\"))
     }
 
@@ -132,7 +133,8 @@ impl Scanner for ListScanner {
                 (None, []) => Kind::End,
                 _ => Kind::Other,
             };
-            let stack = open.filter(|_| !matches!(kind, Kind::Other)).map(|open| text[open + 1..].trim_ascii());
+            let stack =
+                open.filter(|_| !matches!(kind, Kind::Other)).map(|open| text[open + 1..].trim_ascii());
             let trail = stack.and_then(|stack| {
                 let blocks = blocks(stack, BLOCK_BYTES, |rest| memchr(b',', rest));
                 self.stems.scan(blocks.filter(|_| !stack.is_empty()), numbers)
