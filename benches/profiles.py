@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Writes one made-up profile in five formats, with its true counts, for read.py.
 
-usage: benches/profiles.py FOLDER [--samples N] [--functions N] [--depth N] [--seed N]
+usage: benches/profiles.py FOLDER [--samples N] [--functions N] [--depth N] [--threads N] [--seed N]
 """
 
 import argparse
@@ -55,23 +55,26 @@ def folded(counts: Counter[Stack]) -> Iterable[str]:
         yield ";".join(f"{name(f)} ({file(f)}:{line})" for f, line in stack) + f" {count}\n"
 
 
-def perf_script(stacks: list[Stack], frames: dict[Frame, int]) -> Iterable[str]:
+def perf_script(stacks: list[Stack], frames: dict[Frame, int], threads: int = 1) -> Iterable[str]:
     lines = {
         (f, line): f"\t{0x400000 + 64 * f + line:16x} {name(f)}+{line:#x} (/home/dev/shop/shop)\n"
         for f, line in frames
     }
     for number, stack in enumerate(stacks):
-        yield f"shop   700 {50 + number / 1000:12.6f}:    1000000 cpu-clock:pppH: \n"
+        yield f"shop {700 + number % threads:5} {50 + number / 1000:12.6f}:    1000000 cpu-clock:pppH: \n"
         yield "".join(lines[frame] for frame in reversed(stack)) + "\n"
 
 
-def speedscope(stacks: list[Stack], frames: dict[Frame, int]) -> str:
-    samples = [[frames[frame] for frame in stack] for stack in stacks]
-    profile = {"type": "sampled", "name": "main", "unit": "none", "startValue": 0, "endValue": len(stacks)}
+def speedscope(stacks: list[Stack], frames: dict[Frame, int], threads: int = 1) -> str:
+    def track(thread: int) -> dict[str, object]:
+        samples = [[frames[frame] for frame in stack] for stack in stacks[thread::threads]]
+        span = {"unit": "none", "startValue": 0, "endValue": len(samples)}
+        return {"type": "sampled", "name": f"worker {thread}", **span, "samples": samples, "weights": [1] * len(samples)}
+
     document = {
         "$schema": "https://www.speedscope.app/file-format-schema.json",
         "shared": {"frames": [{"name": name(f), "file": file(f), "line": line} for f, line in frames]},
-        "profiles": [{**profile, "samples": samples, "weights": [1] * len(stacks)}],
+        "profiles": [track(thread) for thread in range(threads)],
     }
     return json.dumps(document, separators=(",", ":"))
 
@@ -125,7 +128,8 @@ def dottrace(counts: Counter[Stack], inclusive: Counter[int]) -> Iterable[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=(__doc__ or "").splitlines()[0])
     parser.add_argument("folder", type=Path)
-    for option, default in [("samples", 200_000), ("functions", 20_000), ("depth", 40), ("seed", 1)]:
+    defaults = {"samples": 200_000, "functions": 20_000, "depth": 40, "threads": 1, "seed": 1}
+    for option, default in defaults.items():
         parser.add_argument(f"--{option}", type=int, default=default)
     arguments = parser.parse_args()
     folder: Path = arguments.folder
@@ -138,8 +142,8 @@ def main() -> None:
         inclusive.update(dict.fromkeys((f for f, _ in stack), count))
     texts = {
         "big.folded": folded(counts),
-        "big.perf.txt": perf_script(stacks, frames),
-        "big.speedscope.json": [speedscope(stacks, frames)],
+        "big.perf.txt": perf_script(stacks, frames, arguments.threads),
+        "big.speedscope.json": [speedscope(stacks, frames, arguments.threads)],
         "big.dottrace.xml": dottrace(counts, inclusive),
     }
     for file_name, pieces in texts.items():
