@@ -106,6 +106,10 @@ impl Frames {
     /// The frame at a location whose file says where the line is but not where the function is, as
     /// in native line tables: the function is known by name and module alone.
     pub fn intern_native(&mut self, location: Location) -> FrameId {
+        // With only line tables, Rust's inlined functions lack their paths, and many are `new` or `next`.
+        if location.file.ends_with(".rs") && !location.name.contains("::") {
+            return self.intern(location);
+        }
         let function = self.intern_function(Location { file: "", ..location });
         let file = self.intern_text(location.file);
         self.intern_frame(Frame { function, file, line: location.line })

@@ -58,7 +58,7 @@ impl<'a> Input<'a> {
 
     pub fn with_head<T>(&self, look: impl FnOnce(&Head) -> T) -> T {
         let bytes = self.head.get_ref();
-        look(&Head { bytes, text: &String::from_utf8_lossy(bytes) })
+        look(&Head { bytes, text: &text(bytes) })
     }
 
     /// All of the input, for formats that cannot be streamed.
@@ -101,7 +101,7 @@ impl Read for Input<'_> {
 
 /// Bytes as text, with U+FFFD for what is not UTF-8.
 pub fn text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    String::from_utf8_lossy(bytes)
+    encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
 }
 
 pub fn line_too_long() -> Fault {

@@ -18,9 +18,8 @@ pub struct Chain {
 /// The chain that ends in `anchor`.
 pub fn chain(counts: &Counts, outline: &Outline, anchor: CallId) -> Chain {
     let calls = &outline.calls;
-    let is_same = |&&(outer, shared): &&(CallId, f64)| shared >= NEARLY_ALL * calls[outer].tally.weight;
-    let mut members: Vec<_> = calls[anchor].above.iter().filter(is_same).map(|&(outer, _)| outer).collect();
-    members.sort_by_key(|&call| (calls[call].above.len(), call));
+    let mut members: Vec<_> = calls[anchor].same_above.iter().map(|&call| CallId::from(call)).collect();
+    members.sort_by_key(|&call| (calls[call].depth, call));
     members.push(anchor);
 
     // Where many paths meet, the call is made again and again, and one edit serves them all.
@@ -34,7 +33,7 @@ pub fn chain(counts: &Counts, outline: &Outline, anchor: CallId) -> Chain {
 
     let hot_lines =
         calls[anchor].parts.iter().filter(|_| calls[anchor].calls_a_leaf()).map(|&(line, _)| line);
-    let below = &if lead == anchor { hot_lines.take(2).collect() } else { members[position + 1..].to_vec() };
+    let below = &if lead == anchor { hot_lines.collect() } else { members[position + 1..].to_vec() };
     let mut callees = below
         .first()
         .into_iter()

@@ -27,10 +27,12 @@ pub struct Call {
     pub callers: HashMap<Option<SiteId>, f64>,
     /// The most of its samples that any one call below it holds.
     pub largest_part: Tally,
-    /// The calls below it that hold a good part of its samples, largest first.
+    /// Up to two calls below it that hold a good part of its samples, largest first.
     pub parts: Vec<(CallId, f64)>,
-    /// The calls above it in nearly all of its samples, with the weight that they share.
-    pub above: Vec<(CallId, f64)>,
+    /// How many calls are above it in nearly all of its samples.
+    pub depth: usize,
+    /// Those of them that hold hardly any other samples.
+    pub same_above: Vec<u16>,
     nodes: Vec<StackId>,
 }
 
@@ -170,70 +172,36 @@ impl Outline {
 
     fn measure_overlaps(&mut self) {
         let mut shared = vec![Tally::default(); self.calls.len()];
-        let (mut met, mut ascent) = (Vec::new(), Ascent::new(&self.paths));
+        let mut met = Vec::new();
         for call in 0..self.calls.len() {
-            let starts = self.calls[call]
-                .nodes
-                .iter()
-                .map(|&path| (self.paths.caller(path), self.tallies[path.index()]));
-            ascent.carry_up(starts, |path, tally| {
-                let outer = self.paths.frame(path).index();
-                met.extend((shared[outer] == Tally::default()).then_some(outer));
-                shared[outer] += tally;
-            });
+            for &path in &self.calls[call].nodes {
+                let tally = self.tallies[path.index()];
+                for outer in self.paths.leaf_first(path).skip(1).map(FrameId::index) {
+                    met.extend((shared[outer] == Tally::default()).then_some(outer));
+                    shared[outer] += tally;
+                }
+            }
             for outer in met.drain(..) {
-                let shared = std::mem::take(&mut shared[outer]);
-                if shared.weight > self.calls[outer].largest_part.weight {
-                    self.calls[outer].largest_part = shared;
-                }
-                if shared.weight >= (1.0 - NEARLY_ALL) * self.calls[outer].tally.weight {
-                    self.calls[outer].parts.push((call, shared.weight));
-                }
-                if shared.weight >= NEARLY_ALL * self.calls[call].tally.weight {
-                    self.calls[call].above.push((outer, shared.weight));
-                }
+                self.add_overlap(outer, call, std::mem::take(&mut shared[outer]));
             }
         }
-        self.calls.iter_mut().for_each(|call| call.parts.sort_by(|a, b| b.1.total_cmp(&a.1)));
-    }
-}
-
-/// Adds tallies up towards the root. A stem that many paths share is climbed once, however deep it is.
-struct Ascent<'a> {
-    paths: &'a Stacks,
-    /// The place in `climbed` of each path, from 1.
-    places: Vec<u32>,
-    /// Parents come first.
-    climbed: Vec<(StackId, Tally)>,
-}
-
-impl<'a> Ascent<'a> {
-    fn new(paths: &'a Stacks) -> Self {
-        Ascent { paths, places: vec![0; paths.count()], climbed: Vec::new() }
     }
 
-    /// Visits each path at or above any of `starts`, with the sum of their tallies.
-    fn carry_up(
-        &mut self,
-        starts: impl Iterator<Item = (StackId, Tally)>,
-        mut visit: impl FnMut(StackId, Tally),
-    ) {
-        let Ascent { paths, places, climbed } = self;
-        for (start, tally) in starts.filter(|&(start, _)| start != StackId::EMPTY) {
-            let (first, upwards) =
-                (climbed.len(), std::iter::successors(Some(start), |&path| Some(paths.caller(path))));
-            let new = upwards.take_while(|&path| path != StackId::EMPTY && places[path.index()] == 0);
-            climbed.extend(new.map(|path| (path, Tally::default())));
-            climbed[first..].reverse();
-            (first..climbed.len()).for_each(|place| places[climbed[place].0.index()] = place as u32 + 1);
-            climbed[places[start.index()] as usize - 1].1 += tally;
+    fn add_overlap(&mut self, outer: CallId, inner: CallId, shared: Tally) {
+        let call = &mut self.calls[outer];
+        let holds_outer = shared.weight >= NEARLY_ALL * call.tally.weight;
+        if shared.weight > call.largest_part.weight {
+            call.largest_part = shared;
         }
-        while let Some((path, tally)) = climbed.pop() {
-            places[path.index()] = 0;
-            if let Some(place) = places[paths.caller(path).index()].checked_sub(1) {
-                climbed[place as usize].1 += tally;
-            }
-            visit(path, tally);
+        if shared.weight >= (1.0 - NEARLY_ALL) * call.tally.weight {
+            let place = call.parts.partition_point(|&(_, weight)| weight >= shared.weight);
+            call.parts.insert(place, (inner, shared.weight));
+            call.parts.truncate(2);
+        }
+        let call = &mut self.calls[inner];
+        if shared.weight >= NEARLY_ALL * call.tally.weight {
+            call.depth += 1;
+            call.same_above.extend(holds_outer.then_some(outer as u16));
         }
     }
 }

@@ -14,9 +14,9 @@ use std::hash::BuildHasher;
 /// The text is hashed in blocks, so that the fingerprint of any prefix takes at most one more.
 const BLOCK_BYTES: usize = 256;
 
-/// A prefix's hash and length. With a million prefixes of one length, two share a hash once in
-/// forty million runs.
-type Fingerprint = (u64, u32);
+/// A prefix's hash, in halves so that the table's rows need no padding. Among a million prefixes, two
+/// share one once in forty million runs.
+type Fingerprint = [u32; 2];
 
 #[derive(Default)]
 pub struct Paths {
@@ -60,7 +60,7 @@ impl Paths {
     fn fingerprint(&self, prefix: &[u8]) -> Fingerprint {
         let blocks = prefix.len() / BLOCK_BYTES;
         let hash = self.hasher.hash_one((self.block_hashes[blocks], &prefix[blocks * BLOCK_BYTES..]));
-        (hash, prefix.len() as u32)
+        [hash as u32, (hash >> 32) as u32]
     }
 
     /// How many of the last slashes in `path` belong to `name`, as in F# and obfuscated code.

@@ -7,18 +7,21 @@ use crate::read::{Fault, limits, symbols};
 use foldhash::HashMap;
 use std::ops::Range;
 
+#[derive(Default)]
 pub struct Locations {
     /// Outermost first within each location.
     frames: Vec<FrameId>,
     /// Most writers number locations from 1 without gaps, and a list finds those fastest.
     dense: Vec<Range<u32>>,
     sparse: HashMap<u64, Range<u32>>,
+    /// The last sample's locations, outermost first, with their stacks. The next often shares most.
+    last: Vec<(u64, StackId)>,
 }
 
 impl Locations {
     pub fn read(document: &Document, builder: &mut Builder) -> Result<Self, Fault> {
         let names = Names::of(document)?;
-        let mut all = Locations { frames: Vec::new(), dense: Vec::new(), sparse: HashMap::default() };
+        let mut all = Locations::default();
         let mut unresolved = 0;
         document.for_each(LOCATION, |location: &proto::Location| {
             limits::check_inlined(location.line.len())?;
@@ -52,9 +55,20 @@ impl Locations {
         Ok(all)
     }
 
-    /// The stack in which `caller` has reached this location.
+    /// The stack of these locations, innermost first.
+    pub fn stack(&mut self, ids: &[u64], stacks: &mut Stacks) -> Result<StackId, Fault> {
+        let shared = self.last.iter().zip(ids.iter().rev()).take_while(|((last, _), id)| last == *id).count();
+        self.last.truncate(shared);
+        let mut stack = self.last.last().map_or(StackId::EMPTY, |&(_, stack)| stack);
+        for &id in ids.iter().rev().skip(shared) {
+            stack = self.push(stack, id, stacks)?;
+            self.last.push((id, stack));
+        }
+        Ok(stack)
+    }
+
     #[inline]
-    pub fn push(&self, caller: StackId, id: u64, stacks: &mut Stacks) -> Result<StackId, Fault> {
+    fn push(&self, caller: StackId, id: u64, stacks: &mut Stacks) -> Result<StackId, Fault> {
         let found = self.dense.get(id.wrapping_sub(1) as usize).or_else(|| self.sparse.get(&id));
         let range =
             found.ok_or_else(|| Fault::new(format!("a sample refers to location {id}, which is missing")))?;

@@ -44,14 +44,13 @@ fn read(input: &mut Input) -> Result<Profile, Fault> {
     let document = Document::parse(&bytes)?;
     let mut builder = Builder::default();
     let measure = Measure::choose(&document, input.event, &mut builder.capture)?;
-    let locations = Locations::read(&document, &mut builder)?;
+    let mut locations = Locations::read(&document, &mut builder)?;
     if measure.is_snapshot {
         builder.samples.begin_pause(None);
     }
     document.for_each(SAMPLE, |record: &proto::Sample| {
         let Some(sample) = measure.sample(StackId::EMPTY, &record.value)? else { return Ok(()) };
-        let push = |stack, &id| locations.push(stack, id, &mut builder.stacks);
-        let stack = record.location_id.iter().rev().try_fold(StackId::EMPTY, push)?;
+        let stack = locations.stack(&record.location_id, &mut builder.stacks)?;
         let thread = match measure.is_snapshot {
             true => {
                 builder.thread(&builder.samples.len().to_string(), |group| group.name = "goroutines".into())
