@@ -50,8 +50,8 @@ fn without_copy_mark(name: &str) -> &str {
 
 /// For a Rust symbol that a C++ demangler took apart: `_$LT$a..B$GT$::f::h0123456789abcdef`.
 fn without_rust_hash(name: &str) -> Cow<'_, str> {
-    let is_hash = |hash: &str| hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let Some((path, _)) = name.rsplit_once("::h").filter(|(_, hash)| is_hash(hash)) else {
+    let before_hash = name.trim_end_matches(|c: char| c.is_ascii_hexdigit());
+    let Some(path) = before_hash.strip_suffix("::h").filter(|_| name.len() - before_hash.len() == 16) else {
         return name.into();
     };
     // Put together again, it is a symbol whose escapes the Rust demangler undoes.

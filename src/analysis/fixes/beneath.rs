@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use std::hash::Hash;
 
 /// Library functions that name a kind of work: by their whole `table_name`, or by their last part.
-static KINDS: [(&str, Words); 11] = [
+static KINDS: [(&str, Words); 12] = [
     (
         "compiling a pattern",
         Words::new(
@@ -67,7 +67,8 @@ static KINDS: [(&str, Words); 11] = [
             "printf fprintf sprintf snprintf vsnprintf format Format format_inner Sprintf Fprintf dumps strftime operator<<",
         ),
     ),
-    ("compressing", Words::new("deflate inflate compress decompress")),
+    ("compressing", Words::new("deflate compress")),
+    ("decompressing", Words::new("inflate decompress")),
     ("importing", Words::new("_find_and_load Module._load ClassLoader.loadClass")),
 ];
 

@@ -51,10 +51,7 @@ pub fn intern(lines: &str, frames: &mut Frames) -> Vec<FrameId> {
 fn parse(line: &str) -> Location<'_> {
     let line = line.trim_start();
     let (symbol, module) = split_module(&line[address(line.as_bytes()).len()..]);
-    let name = match symbol.rsplit_once("+0x") {
-        Some((name, offset)) if offset.bytes().all(|byte| byte.is_ascii_hexdigit()) => name,
-        _ => symbol,
-    };
+    let name = symbol.trim_end_matches(|c: char| c.is_ascii_hexdigit()).strip_suffix("+0x").unwrap_or(symbol);
     let name = Some(name.trim()).filter(|name| !["", "unknown"].contains(name)).unwrap_or(UNKNOWN);
     Location { name, module: module_name(module), ..Location::default() }
 }
