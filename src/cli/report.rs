@@ -53,9 +53,10 @@ pub fn show(names: &[PathBuf], args: &ReportArgs) -> Result<()> {
     }
     let question = Question::new(&query)?;
     let counts = question.counts(&profile)?;
-    Job { args, question: &question, names, inputs: paths }.print(question.report(&counts)?, &counts)?;
+    let mut report = question.report(&counts)?;
+    Job { args, question: &question, names, inputs: paths }.print(&mut report, &counts)?;
     // The process is about to end, and freeing a large profile piece by piece would only delay it.
-    std::mem::forget(counts);
+    std::mem::forget((report, counts));
     std::mem::forget(profile);
     Ok(())
 }
@@ -71,11 +72,13 @@ pub fn show_comparison(
     let after = Runs::new(input::load_runs(&paths, args.scope.event.as_deref())?)?;
     let question = Question::new(&query)?;
     let sides = [Side::new(before, &question)?, Side::new(&after, &question)?];
-    let report = crate::compared(&sides, &question, args.same_work)?;
-    let gated = args.fail_if_slower.zip(report.comparison.clone());
+    let mut report = crate::compared(&sides, &question, args.same_work)?;
     let job = Job { args, question: &question, names, inputs: [baseline, &paths].concat() };
-    job.print(report, &sides[1].pooled)?;
-    gated.map_or(Ok(ExitCode::SUCCESS), |(limit, comparison)| gate::judge(&comparison, limit))
+    job.print(&mut report, &sides[1].pooled)?;
+    match (&report.comparison, args.fail_if_slower) {
+        (Some(comparison), Some(limit)) => gate::judge(comparison, limit),
+        _ => Ok(ExitCode::SUCCESS),
+    }
 }
 
 struct Job<'a> {
@@ -88,23 +91,21 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    fn print(&self, mut report: Report, counts: &Counts) -> Result<()> {
+    fn print(&self, report: &mut Report, counts: &Counts) -> Result<()> {
         let sources = Sources::new(counts.profile, self.question.query.source_root.as_deref());
         sources.attach(report.sites_mut());
         if let Some(path) = &self.args.output.html {
             output_file::write_page(path, &self.inputs, |out| {
-                html::report(out, &report, counts, self.question, &sources)
+                html::report(out, report, counts, self.question, &sources)
             })?;
         }
         match self.args.output.printed() {
             Printed::Page => Ok(()),
-            Printed::Json => output::json(&report),
-            Printed::Markdown => output::text(&markdown::report(&report)),
-            Printed::Text => output::text(&text::report(
-                &report,
-                output::width(),
-                self.args.command(self.names).as_deref(),
-            )),
+            Printed::Json => output::json(report),
+            Printed::Markdown => output::text(&markdown::report(report)),
+            Printed::Text => {
+                output::text(&text::report(report, output::width(), self.args.command(self.names).as_deref()))
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Finds the file below the source root that a path in a profile stands for.
 
 use foldhash::HashMap;
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::VecDeque;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,6 +18,8 @@ pub struct Root {
     folder: PathBuf,
     /// The current folder, unless the user chose a root away from it.
     here: Option<PathBuf>,
+    /// Whether the root has a folder of each name. Paths share their starts, so few are asked for.
+    has_folder: RefCell<HashMap<String, bool>>,
     by_name: OnceCell<HashMap<String, Vec<PathBuf>>>,
 }
 
@@ -25,7 +27,7 @@ impl Root {
     pub fn new(folder: &Path) -> Option<Root> {
         let folder = folder.canonicalize().ok()?;
         let here = Path::new(".").canonicalize().ok().filter(|here| here.starts_with(&folder));
-        Some(Root { folder, here, by_name: OnceCell::new() })
+        Some(Root { folder, here, has_folder: RefCell::default(), by_name: OnceCell::new() })
     }
 
     pub fn find(&self, path: &str) -> Option<PathBuf> {
@@ -41,8 +43,17 @@ impl Root {
         let ends = path.rsplit(SEPARATORS).take_while(|part| *part != "..");
         let mut parts: Vec<_> = ends.filter(|part| !matches!(*part, "" | ".")).take(MOST_PARTS).collect();
         parts.reverse();
-        let ending = |start: usize| self.admit(&self.folder.join(PathBuf::from_iter(&parts[start..])));
-        (0..parts.len()).find_map(ending).or_else(|| self.admit(self.find_by_name(&parts)?))
+        let mut endings = (0..parts.len()).map(|start| &parts[start..]);
+        let found = endings.find_map(|ending| self.at(ending));
+        found.or_else(|| self.admit(self.find_by_name(&parts)?))
+    }
+
+    fn at(&self, parts: &[&str]) -> Option<PathBuf> {
+        if let [first, _, ..] = *parts {
+            let mut known = self.has_folder.borrow_mut();
+            known.entry(first.to_owned()).or_insert_with(|| self.folder.join(first).is_dir()).then_some(())?;
+        }
+        self.admit(&self.folder.join(PathBuf::from_iter(parts)))
     }
 
     fn on_this_machine(&self, path: &str) -> Option<PathBuf> {
