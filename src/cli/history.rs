@@ -10,12 +10,14 @@ use anyhow::{Context, Result, ensure};
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
+// A round holds one event, so there is none to choose.
+#[command(mut_arg("event", |event| event.hide(true)))]
 pub struct HistoryArgs {
     /// A configuration, or the name that a command or --save-as gave its rounds [default: the last used]
     name: Option<String>,
     #[command(flatten)]
     scope: ScopeArgs,
-    /// Compare times, as of the same work, where the rounds do not say so
+    /// Take the rounds to cover the same work, and compare their times
     #[arg(long, help_heading = COMPARING)]
     same_work: bool,
     #[command(flatten)]
@@ -54,7 +56,7 @@ fn rows(rounds: &[Round], args: &HistoryArgs) -> Result<Vec<RoundRow>> {
     let question = Question::new(&query)?;
     let (mut rows, mut previous) = (Vec::<RoundRow>::new(), None::<Runs>);
     let mut add = |round: &Round| -> Result<()> {
-        let runs = Runs::new(input::load_runs(&round.runs(), args.scope.event.as_deref())?)?;
+        let runs = Runs::new(input::load_runs(&round.runs(), None)?)?;
         let row = {
             let before = previous.as_ref().map(|before| Side::new(before, &question)).transpose()?;
             let after = Side::new(&runs, &question)?;

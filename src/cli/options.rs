@@ -41,7 +41,7 @@ pub struct ReportArgs {
     pub confidence: f64,
     #[command(flatten)]
     pub scope: ScopeArgs,
-    /// Compare times, as of the same work, where the profiles do not say so
+    /// Take both sides to cover the same work, and compare their times
     #[arg(long, help_heading = COMPARING)]
     pub same_work: bool,
     /// Exit with status 1 if the total is surely more than N% slower
