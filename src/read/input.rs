@@ -1,11 +1,10 @@
 //! One input as plain bytes: unpacked, in UTF-8 if it began with a byte-order mark, and with `\n` at
 //! the end of its lines.
 
-use super::terminal::as_shown;
 use super::unpacked::gunzip;
 use super::{Fault, Position, limits};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, Cursor, Read};
 use std::path::Path;
 
 /// Enough to see past the chatter with which a debugger starts.
@@ -70,23 +69,6 @@ impl<'a> Input<'a> {
             return Err(too_large());
         }
         Ok(bytes)
-    }
-
-    /// Gives `visit` each line as a terminal shows it. A fault is placed at that line.
-    pub fn for_each_line(&mut self, mut visit: impl FnMut(&str) -> Result<(), Fault>) -> Result<(), Fault> {
-        let mut reader = BufReader::with_capacity(64 << 10, self);
-        let (mut line, mut shown) = (Vec::new(), String::new());
-        for number in 1.. {
-            let here = |fault: Fault| fault.at(Position::Line(number));
-            line.clear();
-            let read = (&mut reader).take(limits::LINE_BYTES as u64).read_until(b'\n', &mut line);
-            match read.map_err(|error| here(error.into()))? {
-                0 => break,
-                limits::LINE_BYTES => return Err(here(line_too_long())),
-                _ => visit(as_shown(&text(&line), &mut shown)).map_err(here)?,
-            }
-        }
-        Ok(())
     }
 }
 

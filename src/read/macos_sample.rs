@@ -9,9 +9,9 @@
 //!     + ! 794 read  (in libsystem_kernel.dylib) + 10  [0x7fff739069de]
 //! ```
 
+use super::chunks::Spellings;
 use super::*;
 use crate::profile::{Builder, Clock, FrameId, Location, Sample, StackId, ThreadId, UNKNOWN};
-use foldhash::HashMap;
 
 pub const FORMAT: Format =
     Format { label: "macOS sample", detect, read, advice: "Capture with: sample PID 10 -file FILE" };
@@ -32,7 +32,7 @@ fn read(input: &mut Input) -> Result<Profile, Fault> {
     let mut tree = Tree::default();
     tree.builder.capture.clock = Some(Clock::Wall);
     let mut in_tree = false;
-    input.for_each_line(|line| {
+    lines::for_each_line(input, |line| {
         let text = line.trim();
         if let Some(row) = row(line).filter(|_| in_tree) {
             tree.add(row)?;
@@ -82,7 +82,7 @@ struct Tree {
     /// The last row and its callers, outermost first.
     path: Vec<Node>,
     thread: ThreadId,
-    frames: HashMap<Box<str>, FrameId>,
+    frames: Spellings<FrameId>,
 }
 
 struct Node {
@@ -124,16 +124,13 @@ impl Tree {
     }
 
     fn frame(&mut self, text: &str) -> FrameId {
-        if let Some(&known) = self.frames.get(text) {
-            return known;
-        }
-        let location = location(text);
-        let frame = self
-            .builder
-            .frames
-            .intern_native(Location { name: &symbols::readable(location.name), ..location });
-        self.frames.insert(text.into(), frame);
-        frame
+        let number = self.frames.number(text.as_bytes());
+        self.frames.meaning(number, |_| {
+            let location = location(text);
+            self.builder
+                .frames
+                .intern_native(Location { name: &symbols::readable(location.name), ..location })
+        })
     }
 }
 

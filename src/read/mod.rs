@@ -1,6 +1,7 @@
 //! Bytes to a [`Profile`]: one module for each format, and one table of formats.
 
 mod aggregation;
+mod by_id;
 mod chunks;
 mod cursor;
 mod error;
@@ -11,6 +12,7 @@ mod input;
 pub(crate) mod json;
 mod labels;
 mod limits;
+mod lines;
 mod stems;
 pub(crate) mod symbols;
 mod terminal;

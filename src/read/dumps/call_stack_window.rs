@@ -25,8 +25,8 @@ struct Row<'a> {
 
 fn line(line: &str, dump: &mut Dump) {
     let text = line.trim_start_matches(['>', ' ', '\t']);
-    if let Some(Row { location, .. }) = row(text) {
-        dump.frame(location);
+    if let Some(frame) = dump.locations.spelled(text, |text| Some(row(text)?.location)) {
+        dump.push(frame);
     } else if text.starts_with("[External Code]") {
         dump.frame(Location { module: "[External Code]", ..Location::default() });
     } else if text.starts_with("[The maximum number of stack frames") {
@@ -37,7 +37,9 @@ fn line(line: &str, dump: &mut Dump) {
 }
 
 fn is_entry_point(name: &str) -> bool {
-    matches!(name.rsplit('.').next(), Some("Main" | "<Main>$" | "main" | "wmain" | "WinMain" | "wWinMain"))
+    let is_own_name =
+        |entry: &&str| name.strip_suffix(entry).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+    ["Main", "<Main>$", "main", "wmain", "WinMain", "wWinMain"].iter().any(is_own_name)
 }
 
 fn row(text: &str) -> Option<Row<'_>> {

@@ -16,7 +16,7 @@ pub const DIALECT: Dialect = Dialect {
     recognises: |line| thread_id(line).is_some(),
     parser: || Box::new(line),
     review: |stack| {
-        let is_main = |root: &Location| root.name.ends_with(".Main") || root.name.ends_with(".<Main>$");
+        let is_main = |root: &Frame| root.name.ends_with(".Main") || root.name.ends_with(".<Main>$");
         stack.is_main = stack.frames.last().is_some_and(is_main);
     },
     native: false,
@@ -29,16 +29,17 @@ fn line(line: &str, dump: &mut Dump) {
         dump.thread(Header { id, ..Header::default() });
     } else if text.starts_with("# Sufficiently large") {
         dump.pauses().begin();
+    } else if text.contains('!') {
+        dump.locations.spelled(text, frame).into_iter().for_each(|frame| dump.push(frame));
     } else if let Spelled::Marker(state) = trace_event::parse(text) {
         dump.state(state);
-    } else if text.contains('!') {
-        let location = trace_event::location(text);
-        match split_parentheses(location.name) {
-            Some((name, _)) => dump.frame(Location { name, ..location }),
-            None if location.name == UNKNOWN => dump.frame(location),
-            None => {}
-        }
     }
+}
+
+fn frame(text: &str) -> Option<Location<'_>> {
+    let location = trace_event::location(text);
+    let named = split_parentheses(location.name).map(|(name, _)| Location { name, ..location });
+    named.or((location.name == UNKNOWN).then_some(location))
 }
 
 fn thread_id(text: &str) -> Option<&str> {

@@ -1,9 +1,9 @@
 //! What a dialect tells of its lines, gathered into stacks.
 
+use super::locations::{LocationId, Locations};
 use super::pauses::{Listed, Pauses};
-use super::{Dialect, Fault, limits, symbols};
-use crate::profile::{Builder, CUT_OFF, FrameId, Location, Sample, State, ThreadId, UNKNOWN};
-use std::ops::Range;
+use super::{Dialect, Fault, limits};
+use crate::profile::{Builder, CUT_OFF, Location, Sample, State, ThreadId};
 
 /// The line that introduces a thread.
 #[derive(Default, Clone, Copy)]
@@ -17,9 +17,15 @@ pub struct Header<'a> {
 /// A whole stack, for its dialect to review.
 pub struct Stack<'a> {
     /// Innermost first.
-    pub frames: Vec<Location<'a>>,
+    pub frames: Vec<Frame<'a>>,
     pub is_main: bool,
     pub state: State,
+}
+
+pub struct Frame<'a> {
+    pub name: &'a str,
+    pub file: &'a str,
+    id: LocationId,
 }
 
 impl Stack<'_> {
@@ -28,20 +34,19 @@ impl Stack<'_> {
     }
 
     /// Drops the outermost frame that matches, and all that it called.
-    pub fn drop_from(&mut self, is_machinery: impl Fn(&Location) -> bool) {
+    pub fn drop_from(&mut self, is_machinery: impl Fn(&Frame) -> bool) {
         if let Some(last) = self.frames.iter().rposition(is_machinery) {
             self.frames.drain(..=last);
         }
     }
 }
 
-/// The stack being read. Its frames are interned only once they are known to be the program's.
+/// The stack being read.
 #[derive(Default)]
 struct Open {
-    text: String,
-    frames: Vec<OpenFrame>,
-    id: Range<usize>,
-    name: Range<usize>,
+    frames: Vec<LocationId>,
+    id: String,
+    name: String,
     is_main: bool,
     state: State,
     /// How many threads have this stack, where the tool groups them.
@@ -50,28 +55,10 @@ struct Open {
     is_error: bool,
 }
 
-struct OpenFrame {
-    name: Range<usize>,
-    module: Range<usize>,
-    file: Range<usize>,
-    line: u32,
-}
-
-impl Open {
-    fn keep(&mut self, text: &str) -> Range<usize> {
-        self.text.push_str(text);
-        self.text.len() - text.len()..self.text.len()
-    }
-
-    fn location(&self, frame: &OpenFrame) -> Location<'_> {
-        let [name, module, file] = [&frame.name, &frame.module, &frame.file].map(|at| &self.text[at.clone()]);
-        Location { name, module, file, line: frame.line, first_line: 0 }
-    }
-}
-
 pub struct Dump<'a> {
     dialect: &'static Dialect,
     builder: &'a mut Builder,
+    pub locations: Locations,
     pauses: Pauses,
     open: Open,
     /// Whether a stack of one frame only shows where a thread stands, as after `frame 0`.
@@ -82,10 +69,11 @@ pub struct Dump<'a> {
 
 impl<'a> Dump<'a> {
     pub fn new(dialect: &'static Dialect, builder: &'a mut Builder) -> Self {
-        let (pauses, open) = Default::default();
+        let (locations, pauses, open) = Default::default();
         Dump {
             dialect,
             builder,
+            locations,
             pauses,
             open,
             lone_frames_are_summaries: false,
@@ -102,8 +90,8 @@ impl<'a> Dump<'a> {
 
     pub fn thread(&mut self, header: Header) {
         self.end_stack();
-        self.open.id = self.open.keep(header.id);
-        self.open.name = self.open.keep(header.name);
+        header.id.clone_into(&mut self.open.id);
+        header.name.clone_into(&mut self.open.name);
         (self.open.is_main, self.open.state) = (header.is_main, header.state);
     }
 
@@ -117,36 +105,43 @@ impl<'a> Dump<'a> {
         self.open.state = state;
     }
 
-    /// Adds the next frame of the open stack. An empty name is an unresolved one.
-    pub fn frame(&mut self, location: Location) {
-        let name = if location.name.is_empty() { UNKNOWN } else { location.name };
-        let [name, module, file] = [name, location.module, location.file].map(|text| self.open.keep(text));
-        self.open.frames.push(OpenFrame { name, module, file, line: location.line });
+    /// Adds the next frame of the open stack.
+    pub fn push(&mut self, frame: LocationId) {
+        self.open.frames.push(frame);
     }
 
-    /// As `frame`, where 0 starts a stack. A number that goes back is a frame shown again.
-    pub fn numbered_frame(&mut self, number: usize, location: Location) {
+    /// As `push`. An empty name is an unresolved one.
+    pub fn frame(&mut self, location: Location) {
+        self.open.frames.push(self.locations.of(location));
+    }
+
+    /// As `push`, for a text that always spells a frame, and that many stacks repeat.
+    pub fn spelled_frame<'t>(&mut self, text: &'t str, parse: impl FnOnce(&'t str) -> Location<'t>) {
+        self.open.frames.extend(self.locations.spelled(text, |text| Some(parse(text))));
+    }
+
+    /// Whether the frame with this number comes next. 0 starts a stack, and a number that goes back
+    /// is a frame shown again.
+    pub fn takes_frame(&mut self, number: usize) -> bool {
         if number == 0 {
             self.end_stack();
         }
-        if number == 0 || self.depth() > 0 && number >= self.depth() {
-            self.frame(location);
-        }
+        number == 0 || self.depth() > 0 && number >= self.depth()
     }
 
     /// Gives the last frame the file and line that stand on a line of their own.
     pub fn place(&mut self, place: Location) {
-        let file = self.open.keep(place.file);
-        if let Some(frame) = self.open.frames.last_mut().filter(|frame| frame.file.is_empty()) {
-            (frame.file, frame.line) = (file, place.line);
+        if let Some(frame) = self.open.frames.last_mut().filter(|id| self.locations.get(**id).file.is_empty())
+        {
+            *frame = self.locations.placed(*frame, place);
         }
     }
 
     /// Keeps the text of the last frame's line.
     pub fn source_line(&mut self, text: &str) {
-        let Some(frame) = self.open.frames.last().map(|frame| self.open.location(frame)) else { return };
-        let file = self.builder.frames.intern_text(frame.file);
-        self.builder.source_lines.entry((file, frame.line)).or_insert_with(|| text.to_owned());
+        if let Some(&frame) = self.open.frames.last() {
+            self.locations.source_line(frame, text, self.builder);
+        }
     }
 
     pub fn depth(&self) -> usize {
@@ -155,7 +150,7 @@ impl<'a> Dump<'a> {
 
     /// A frame of the open stack, in the order listed.
     pub fn listed(&self, index: usize) -> Option<Location<'_>> {
-        self.open.frames.get(index).map(|frame| self.open.location(frame))
+        self.open.frames.get(index).map(|&frame| self.locations.get(frame))
     }
 
     pub fn truncate(&mut self, depth: usize) {
@@ -196,48 +191,35 @@ impl<'a> Dump<'a> {
         let open = std::mem::take(&mut self.open);
         self.add(&open);
         self.stacks_listed += 1;
-        let Open { mut text, mut frames, .. } = open;
-        text.clear();
-        frames.clear();
-        self.open = Open { text, frames, ..Open::default() };
+        self.open.frames = open.frames;
+        self.open.frames.clear();
     }
 
     fn add(&mut self, open: &Open) {
-        let frames = open.frames.iter().map(|frame| open.location(frame)).collect();
+        let frame = |&id| {
+            let Location { name, file, .. } = self.locations.get(id);
+            Frame { name, file, id }
+        };
+        let frames = open.frames.iter().map(frame).collect();
         let mut stack = Stack { frames, is_main: open.is_main, state: open.state };
         (self.dialect.review)(&mut stack);
-        let Some(root) = stack.frames.last() else { return };
+        let Stack { frames, is_main, state } = stack;
+        let Some(root) = frames.last() else { return };
         // Grouped threads have no ids, so those that began in one function stand as one.
-        let id = if open.group.is_some() { root.name } else { &open.text[open.id.clone()] };
-        let thread = self.describe_thread(id, &open.text[open.name.clone()], stack.is_main);
-        let cut = open.cut_off.then(|| self.builder.frames.intern(Location::named(CUT_OFF)));
-        let frames: Vec<_> = stack.frames.iter().rev().map(|&location| self.intern(location)).collect();
-        let id = self.builder.stacks.intern(cut.into_iter().chain(frames));
+        let id = if open.group.is_some() { root.name } else { &open.id };
+        let thread = describe_thread(id, &open.name, is_main, self.builder);
+        let kept: Vec<_> = frames.iter().rev().map(|frame| frame.id).collect();
+        let Builder { frames, stacks, .. } = self.builder;
+        let cut = open.cut_off.then(|| frames.intern(Location::named(CUT_OFF)));
+        let kept = kept.into_iter().map(|id| self.locations.frame(id, self.dialect.native, frames));
+        let id = stacks.intern(cut.into_iter().chain(kept));
         self.pauses.add(Listed {
-            sample: Sample { thread, state: stack.state, ..Sample::repeated(id, open.group.unwrap_or(1)) },
+            sample: Sample { thread, state, ..Sample::repeated(id, open.group.unwrap_or(1)) },
             depth: open.frames.len(),
             cut_off: open.cut_off,
             is_group: open.group.is_some(),
             is_error: open.is_error,
         });
-    }
-
-    fn describe_thread(&mut self, id: &str, name: &str, is_main: bool) -> ThreadId {
-        let id = self.builder.thread(id, |_| {});
-        let thread = self.builder.thread_mut(id);
-        thread.is_main |= is_main;
-        if thread.name.is_empty() {
-            thread.name.push_str(name);
-        }
-        id
-    }
-
-    fn intern(&mut self, location: Location) -> FrameId {
-        if !self.dialect.native {
-            return self.builder.frames.intern(location);
-        }
-        let name = symbols::readable(symbols::without_version(location.name));
-        self.builder.frames.intern_native(Location { name: symbols::without_return_type(&name), ..location })
     }
 
     /// Adds the samples to the profile.
@@ -251,4 +233,14 @@ impl<'a> Dump<'a> {
         }
         self.pauses.finish(self.dialect.depth_limit, self.builder);
     }
+}
+
+fn describe_thread(id: &str, name: &str, is_main: bool, builder: &mut Builder) -> ThreadId {
+    let id = builder.thread(id, |_| {});
+    let thread = builder.thread_mut(id);
+    thread.is_main |= is_main;
+    if thread.name.is_empty() {
+        thread.name.push_str(name);
+    }
+    id
 }

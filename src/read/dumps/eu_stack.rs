@@ -28,7 +28,9 @@ impl Parser for EuStack {
     fn line(&mut self, line: &str, dump: &mut Dump) {
         let text = line.trim_start();
         if let Some((number, frame)) = numbered(text) {
-            dump.numbered_frame(number, parse_frame(frame));
+            if dump.takes_frame(number) {
+                dump.spelled_frame(frame, parse_frame);
+            }
         } else if let Some(id) = thread_id(text) {
             dump.thread(Header { id, is_main: id == self.process, ..Header::default() });
         } else if let Some((process, _)) = text.strip_prefix("PID ").and_then(|rest| rest.split_once(' ')) {

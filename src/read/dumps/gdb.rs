@@ -7,7 +7,10 @@
 //!     rush=false) at src/inventory.cpp:47
 //! ```
 
-use super::words::{after_address, between, indentation, leading_number, numbered, place};
+use super::words::{
+    after_address, between, indentation, leading_number, numbered, place, split_first, split_last,
+    without_echoes,
+};
 use super::*;
 
 pub const DIALECT: Dialect = Dialect {
@@ -63,8 +66,8 @@ impl Parser for Gdb {
         if !is_whole {
             dump.count_unreadable_frame();
         }
-        if !std::mem::take(&mut self.summary_is_due) {
-            dump.numbered_frame(number, location);
+        if !std::mem::take(&mut self.summary_is_due) && dump.takes_frame(number) {
+            dump.frame(location);
         }
     }
 }
@@ -85,7 +88,7 @@ impl Gdb {
         } else if text.starts_with("(gdb)") {
             self.prompt(text, dump);
         } else {
-            self.chatter(text.trim_start_matches("^C"), dump);
+            self.chatter(without_echoes(text, "^C"), dump);
         }
     }
 
@@ -107,9 +110,10 @@ impl Gdb {
     fn joint_with(&self, line: &str) -> Option<&'static str> {
         let (_, frame_indentation) = self.unfinished?;
         let text = line.trim_start();
-        let is_local = text.split_once(' ').is_some_and(|(_, rest)| rest.starts_with("= "));
-        let is_other = ["(gdb)", "Thread ", "No ", "[Inferior"].iter().any(|start| text.starts_with(start));
-        if text.is_empty() || is_local || is_other || numbered(text).is_some() {
+        let is_local = || split_first(text, " ").is_some_and(|(_, rest)| rest.starts_with("= "));
+        let is_other =
+            || ["(gdb)", "Thread ", "No ", "[Inferior"].iter().any(|start| text.starts_with(start));
+        if text.is_empty() || numbered(text).is_some() || is_local() || is_other() {
             None
         } else if indentation(line) > frame_indentation
             || text.starts_with("at ")
@@ -165,7 +169,7 @@ impl Gdb {
 
 /// What stands before and after `--Type <RET> for more, q to quit, c to continue without paging--`.
 fn split_at_pager(line: &str) -> Option<(&str, &str)> {
-    let (before, question) = line.split_once("--Type <")?;
+    let (before, question) = split_first(line, "--Type <")?;
     Some((before.trim_end_matches('-'), question.split_once("--")?.1.trim_start_matches('-')))
 }
 
@@ -184,8 +188,8 @@ fn header(text: &str) -> Header<'_> {
 }
 
 fn may_end_frame(text: &str) -> bool {
-    let has_library = text.contains("from /") || text.contains(") from ") || text.starts_with("from ");
-    text.ends_with(')') || text.ends_with(" called>") || has_library || place(text).is_some()
+    let has_library = || text.contains("from /") || text.contains(") from ") || text.starts_with("from ");
+    text.ends_with(')') || text.ends_with(" called>") || place(text).is_some() || has_library()
 }
 
 /// A frame, and whether it was all there.
@@ -198,10 +202,10 @@ fn parse_frame(text: &str) -> (Location<'_>, bool) {
     let name = if text.starts_with("??") { "" } else { &text[..start] };
     let rest = &text[start..];
     // Arguments can hold any text, so the place is looked for from the end.
-    if let Some(place) = rest.rsplit_once(") at ").and_then(|(_, text)| place(text)) {
+    if let Some(place) = split_last(rest, ") at ").and_then(|(_, text)| place(text)) {
         return (Location { name, ..place }, true);
     }
-    let library = rest.rsplit_once(") from ").or_else(|| rest.rsplit_once(") at "));
+    let library = split_last(rest, ") from ").or_else(|| split_last(rest, ") at "));
     let module = library.map(|(_, module)| module).filter(|module| !module.ends_with(')'));
     let is_whole = module.is_some() || rest.ends_with(')');
     (Location { module: module.unwrap_or_default(), ..Location::named(name) }, is_whole)
@@ -209,9 +213,10 @@ fn parse_frame(text: &str) -> (Location<'_>, bool) {
 
 /// Names hold parentheses too, as in `std::function<void ()>::operator()`, but never `(name=`.
 fn arguments_start(text: &str) -> Option<usize> {
-    text.match_indices(" (").map(|(start, _)| start).find(|start| {
+    let opens = memchr::memchr_iter(b'(', text.as_bytes());
+    opens.filter_map(|open| Some(text[..open].strip_suffix(' ')?.len())).find(|start| {
         let inside = &text[start + 2..];
-        match inside.trim_start_matches("...").strip_prefix(')') {
+        match inside.strip_prefix("...").unwrap_or(inside).strip_prefix(')') {
             Some(after) => after.is_empty() || after.starts_with(" at ") || after.starts_with(" from "),
             None => inside.is_empty() || words::starts_with_argument(inside),
         }

@@ -9,7 +9,9 @@
 //! #       0x4a1b2b        main.(*Scorer).links+0x76       /home/dev/app/crawl.go:19
 //! ```
 
-use super::words::{after_address, between, is_number, leading_number, place, split_parentheses};
+use super::words::{
+    after_address, between, is_number, leading_number, place, split_parentheses, without_echoes,
+};
 use super::*;
 
 pub const DIALECT: Dialect = Dialect {
@@ -42,7 +44,7 @@ struct Go {
 
 impl Parser for Go {
     fn line(&mut self, line: &str, dump: &mut Dump) {
-        let text = line.trim_start().trim_start_matches("^\\");
+        let text = without_echoes(line.trim_start(), "^\\");
         if let Some((id, status)) = header(text) {
             self.goroutine(id, status, dump);
         } else if text.starts_with("SIGQUIT: ") || text.starts_with("SIGABRT: ") || text.starts_with(GROUPED)
@@ -52,7 +54,7 @@ impl Parser for Go {
         } else if let Some((count, _)) = leading_number(text).filter(|(_, rest)| rest.starts_with(" @")) {
             dump.group(count as u64);
         } else if let Some(frame) = text.strip_prefix('#').and_then(|rest| after_address(rest.trim_start())) {
-            dump.frame(grouped_frame(frame).unwrap_or_default());
+            dump.spelled_frame(frame, |frame| grouped_frame(frame).unwrap_or_default());
         } else if text.starts_with("created by ") || text.starts_with("[originating from") {
             self.in_stack = false;
         } else if self.in_stack {
@@ -84,10 +86,7 @@ impl Go {
     }
 
     fn stack_line(&mut self, text: &str, dump: &mut Dump) {
-        let source = [" +0x", " fp=0x", " pc=0x"]
-            .iter()
-            .fold(text, |text, end| text.split(end).next().unwrap_or(text));
-        if let Some(place) = place(source).filter(|_| !self.function.is_empty()) {
+        if let Some(place) = (!self.function.is_empty()).then(|| place(without_addresses(text))).flatten() {
             dump.frame(Location { name: &self.function, ..place });
         } else if text == "...additional frames elided..." {
             dump.cut_off();
@@ -96,6 +95,13 @@ impl Go {
         }
         split_parentheses(text).map_or("", |(name, _)| name).clone_into(&mut self.function);
     }
+}
+
+/// What stands before ` +0x77` or ` fp=0xc0 sp=0xb8 pc=0x4a`.
+fn without_addresses(text: &str) -> &str {
+    let is_end =
+        |&space: &usize| [" +0x", " fp=0x", " pc=0x"].iter().any(|end| text[space..].starts_with(end));
+    memchr::memchr_iter(b' ', text.as_bytes()).find(is_end).map_or(text, |end| &text[..end])
 }
 
 fn review(stack: &mut Stack) {

@@ -7,6 +7,7 @@
 
 use super::*;
 use serde::Deserialize;
+use std::borrow::Cow;
 
 pub const FORMAT: Format = Format {
     label: "Java thread dumps in JSON",
@@ -17,32 +18,40 @@ pub const FORMAT: Format = Format {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Document {
-    thread_dump: ThreadDump,
+struct Document<'a> {
+    #[serde(borrow)]
+    thread_dump: ThreadDump<'a>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct ThreadDump {
+struct ThreadDump<'a> {
     time: String,
-    thread_containers: Vec<Container>,
+    #[serde(borrow)]
+    thread_containers: Vec<Container<'a>>,
 }
 
 #[derive(Deserialize)]
-struct Container {
-    threads: Vec<Thread>,
+struct Container<'a> {
+    #[serde(borrow)]
+    threads: Vec<Thread<'a>>,
 }
 
 #[derive(Deserialize)]
-struct Thread {
+struct Thread<'a> {
     /// A number, in quotes or not.
     tid: Box<serde_json::value::RawValue>,
     name: String,
     /// From Java 25 on.
     #[serde(default)]
     state: String,
-    stack: Vec<String>,
+    #[serde(borrow)]
+    stack: Vec<Text<'a>>,
 }
+
+/// serde borrows a `Cow` only where it is a field.
+#[derive(Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 fn read(input: &mut Input) -> Result<Profile, Fault> {
     let text = json::read_text(input)?;
@@ -57,14 +66,17 @@ fn add_pause(pause: ThreadDump, dump: &mut Dump) -> Result<(), Fault> {
         Some(time) => dump.pauses().begin_at(time),
         None => dump.pauses().begin(),
     }
-    let mut buffer = String::new();
+    let (mut line, mut buffer) = (String::new(), String::new());
     for Thread { tid, name, state, stack } in pause.thread_containers.iter().flat_map(|of| &of.threads) {
         let (id, state) = (tid.get().trim_matches('"'), jstack::state(state));
         dump.thread(Header { id, name, is_main: name == "main", state });
-        for text in stack {
+        for Text(text) in stack {
             // With `at`, a name may hold spaces.
-            let text = format!("at {text}");
-            dump.frame(jstack::without_address(jstack::frame(&text).unwrap_or_default(), &mut buffer));
+            line.clear();
+            line.extend(["at ", text]);
+            dump.spelled_frame(&line, |line| {
+                jstack::without_address(jstack::frame(line).unwrap_or_default(), &mut buffer)
+            });
         }
     }
     dump.check_size()

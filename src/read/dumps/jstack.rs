@@ -10,6 +10,7 @@
 //!       java.base/java.util.regex.Pattern.compile(Pattern.java:1069)
 //! ```
 
+use super::locations::LocationId;
 use super::words::{leading_number, numbered, place};
 use super::*;
 
@@ -42,9 +43,9 @@ struct Jstack {
 impl Parser for Jstack {
     fn line(&mut self, line: &str, dump: &mut Dump) {
         let text = line.trim_start();
-        if let Some(location) = frame(text) {
+        if let Some(frame) = self.frame(text, dump) {
             if self.in_thread {
-                dump.frame(without_address(location, &mut self.name));
+                dump.push(frame);
             }
         } else if let Some(header) = header(text) {
             self.in_thread = !self.in_deadlock_report;
@@ -73,6 +74,16 @@ impl Parser for Jstack {
         } else if text.len() == line.len() && text.starts_with(|c: char| c != '-') {
             self.in_thread = false;
         }
+    }
+}
+
+impl Jstack {
+    fn frame(&mut self, text: &str, dump: &mut Dump) -> Option<LocationId> {
+        // The lines about locks end alike, but each has an address of its own.
+        if !text.ends_with(')') || text.starts_with('-') {
+            return None;
+        }
+        dump.locations.spelled(text, |text| Some(without_address(frame(text)?, &mut self.name)))
     }
 }
 

@@ -7,7 +7,9 @@
 //!     frame #2: 0x00005627b9d4e201 thumbs`_start + 33
 //! ```
 
-use super::words::{after_address, between, is_number, leading_number, place};
+use super::words::{
+    after_address, between, is_number, leading_number, place, split_first, split_last, without_echoes,
+};
 use super::*;
 
 pub const DIALECT: Dialect = Dialect {
@@ -26,9 +28,11 @@ struct Lldb {
 
 impl Parser for Lldb {
     fn line(&mut self, line: &str, dump: &mut Dump) {
-        let text = line.trim_start().trim_start_matches("^C");
+        let text = without_echoes(line.trim_start(), "^C");
         if let Some((number, frame)) = frame_line(text) {
-            dump.numbered_frame(number, parse_frame(frame, &mut self.name));
+            if dump.takes_frame(number) {
+                dump.frame(parse_frame(frame, &mut self.name));
+            }
         } else if let Some(header) = header(text) {
             dump.thread(header);
         } else if let Some(typed) = text.strip_prefix("(lldb)") {
@@ -42,12 +46,12 @@ impl Parser for Lldb {
 }
 
 fn frame_line(text: &str) -> Option<(usize, &str)> {
-    let (number, rest) = leading_number(text.trim_start_matches("* ").strip_prefix("frame #")?)?;
+    let (number, rest) = leading_number(text.strip_prefix("* ").unwrap_or(text).strip_prefix("frame #")?)?;
     Some((number, rest.strip_prefix(": ")?))
 }
 
 fn header(text: &str) -> Option<Header<'_>> {
-    let rest = text.trim_start_matches("* ").strip_prefix("thread #")?;
+    let rest = text.strip_prefix("* ").unwrap_or(text).strip_prefix("thread #")?;
     // `thread list` writes `thread #1: tid = 7, ...`, and no frames follow.
     let id = rest.split([',', ':']).next().filter(|id| is_number(id))?;
     let name = between(rest, "name = '", "'").unwrap_or_default();
@@ -55,16 +59,16 @@ fn header(text: &str) -> Option<Header<'_>> {
 }
 
 fn parse_frame<'a>(text: &'a str, buffer: &'a mut String) -> Location<'a> {
-    let Some((module, mut text)) = after_address(text).unwrap_or(text).split_once('`') else {
+    let Some((module, mut text)) = split_first(after_address(text).unwrap_or(text), "`") else {
         return Location { module: after_address(text).unwrap_or_default(), ..Location::default() };
     };
     for mark in [" [artificial]", " [opt]", " [inlined]", " [opt]"] {
         text = text.strip_suffix(mark).unwrap_or(text);
     }
-    let located = text.rsplit_once(" at ").and_then(|(function, text)| Some((function, place(text)?)));
+    let located = split_last(text, " at ").and_then(|(function, text)| Some((function, place(text)?)));
     let (function, place) = located.unwrap_or((text, Location::default()));
     let function =
-        function.rsplit_once(" + ").filter(|(_, offset)| is_number(offset)).map_or(function, |f| f.0);
+        split_last(function, " + ").filter(|(_, offset)| is_number(offset)).map_or(function, |f| f.0);
     let name = if function.starts_with("___lldb_unnamed_symbol") { "" } else { name(function, buffer) };
     Location { name, module, ..place }
 }
@@ -73,9 +77,9 @@ fn parse_frame<'a>(text: &'a str, buffer: &'a mut String) -> Location<'a> {
 fn name<'a>(function: &'a str, buffer: &'a mut String) -> &'a str {
     let has_arguments = |inside: &str| words::starts_with_argument(inside) || inside.starts_with("(null)=");
     let open =
-        function.match_indices('(').map(|(open, _)| open).find(|open| has_arguments(&function[open + 1..]));
+        memchr::memchr_iter(b'(', function.as_bytes()).find(|open| has_arguments(&function[open + 1..]));
     let (name, rest) = function.split_at(open.unwrap_or(function.len()));
-    let name = name.rsplit(" [inlined] ").next().unwrap_or(name).trim_start_matches("::");
+    let name = split_last(name, " [inlined] ").map_or(name, |(_, inlined)| inlined).trim_start_matches("::");
     let lost = match rest {
         "" => return native::without_parameters(name),
         _ if name.ends_with("operator") => "()",

@@ -4,6 +4,7 @@
 //! frames into stacks, and [`pauses`] gathers stacks into pauses.
 
 mod dump;
+mod locations;
 mod native;
 mod pauses;
 mod words;
@@ -24,7 +25,7 @@ mod windbg;
 
 use super::*;
 use crate::profile::{Builder, Clock, Location, State};
-use dump::{Dump, Header, Stack};
+use dump::{Dump, Frame, Header, Stack};
 
 pub const FORMAT: Format = Format {
     label: "debugger backtraces and thread dumps",
@@ -66,7 +67,7 @@ struct Dialect {
     depth_limit: Option<(usize, &'static str)>,
 }
 
-trait Parser {
+trait Parser: Send {
     /// Takes the next line, without colour codes and trailing space.
     fn line(&mut self, line: &str, dump: &mut Dump);
 
@@ -74,7 +75,7 @@ trait Parser {
 }
 
 /// A dialect that needs no memory between lines is a function.
-impl<F: FnMut(&str, &mut Dump)> Parser for F {
+impl<F: FnMut(&str, &mut Dump) + Send> Parser for F {
     fn line(&mut self, line: &str, dump: &mut Dump) {
         self(line, dump);
     }
@@ -97,7 +98,7 @@ fn read(input: &mut Input) -> Result<Profile, Fault> {
     let dialect = input.with_head(dialect_of).ok_or_else(|| Fault::new("it holds no stacks"))?;
     let mut parser = (dialect.parser)();
     gather(dialect, |dump| {
-        input.for_each_line(|line| {
+        lines::for_each_line(input, |line| {
             parser.line(line, dump);
             dump.check_size()
         })?;

@@ -21,7 +21,10 @@ const RESUMING: &[&str] = &[
 
 pub fn review(stack: &mut Stack) {
     stack.drop_from(|frame| INTERRUPTIONS.contains(&frame.name));
-    stack.is_main |= stack.frames.iter().any(|frame| ENTRY_POINTS.contains(&without_version(frame.name)));
+    let is_entry = |name: &str| {
+        ENTRY_POINTS.iter().any(|entry| name.starts_with(entry) && without_version(name) == *entry)
+    };
+    stack.is_main |= stack.frames.iter().any(|frame| is_entry(frame.name));
 }
 
 /// Takes what was typed at a gdb or lldb prompt. Nothing at all repeats the last command.

@@ -37,13 +37,13 @@ fn has_column(text: &str) -> bool {
 
 fn error_line(line: &str, dump: &mut Dump) {
     match line.trim_start().strip_prefix("at ") {
-        Some(frame) => dump.frame(error_frame(frame.trim_end_matches(" {"))),
+        Some(frame) => dump.spelled_frame(frame, error_frame),
         None => dump.end_stack(),
     }
 }
 
 fn error_frame(text: &str) -> Location<'_> {
-    let text = text.trim_start_matches("async ").trim_start_matches("new ");
+    let text = text.trim_end_matches(" {").trim_start_matches("async ").trim_start_matches("new ");
     let (name, source) = split_parentheses(text).unwrap_or((ANONYMOUS, text));
     let name = name.split(" [as ").next().unwrap_or(name).trim_end();
     // `eval at f (a.js:1:2), <anonymous>:1:1` ends with the place within the evaluated text.
@@ -58,14 +58,20 @@ fn inspect_line(line: &str, dump: &mut Dump) {
         text = typed.trim_start();
     }
     if let Some((number, frame)) = numbered(text) {
-        let accessor = if frame.starts_with("get ") || frame.starts_with("set ") { 4 } else { 0 };
-        let (name, source) = frame.split_at(frame[accessor..].find(' ').map_or(0, |space| accessor + space));
-        dump.numbered_frame(number, located(name, source.trim_start()));
+        if dump.takes_frame(number) {
+            dump.spelled_frame(frame, inspect_frame);
+        }
     } else if text.starts_with("break in ") || text.starts_with("Break on start in ") {
         dump.pauses().stop();
     } else if line.starts_with("debug>") {
         dump.pauses().prompt();
     }
+}
+
+fn inspect_frame(text: &str) -> Location<'_> {
+    let accessor = if text.starts_with("get ") || text.starts_with("set ") { 4 } else { 0 };
+    let (name, source) = text.split_at(text[accessor..].find(' ').map_or(0, |space| accessor + space));
+    located(name, source.trim_start())
 }
 
 /// Built-in functions have a word in the place of a file, as in `Array.map (<anonymous>)`.
@@ -75,7 +81,7 @@ fn located<'a>(name: &'a str, source: &'a str) -> Location<'a> {
 
 fn review(stack: &mut Stack) {
     // What a debugger evaluates runs on top of the paused code.
-    let is_evaluated = |frame: &&Location| matches!(frame.file, "<anonymous>" | "evalmachine.<anonymous>");
+    let is_evaluated = |frame: &&Frame| matches!(frame.file, "<anonymous>" | "evalmachine.<anonymous>");
     let evaluated = stack.frames.iter().take_while(is_evaluated).count();
     stack.frames.drain(..evaluated);
     stack.is_main = true;

@@ -42,8 +42,10 @@ impl Parser for PySpy {
             self.pause_is_due = text.starts_with("Process ");
         } else if matches!(text, "Arguments:" | "Locals:") {
             self.values = Some(indentation(line));
-        } else if let Some(location) = frame(text).filter(|_| !self.pause_is_due) {
-            dump.frame(location);
+        } else if !self.pause_is_due
+            && let Some(frame) = dump.locations.spelled(text, frame)
+        {
+            dump.push(frame);
         }
     }
 }

@@ -51,14 +51,17 @@ impl Parser for Traceback {
     fn line(&mut self, line: &str, dump: &mut Dump) {
         let text = line.trim_start();
         let source_is_due = std::mem::take(&mut self.source_is_due);
-        if let Some(location) = frame(text) {
+        if text.starts_with("File ")
+            && let Some(frame) = dump.locations.spelled(text, frame)
+        {
+            let location = dump.locations.get(frame);
             // `print_stack` writes no heading, so only the same root again shows the next stack.
             let is_root = |root: Location| (root.name, root.file) == (location.name, location.file);
             let starts = MAIN_ROOTS.contains(&location.name) || location.name == "_bootstrap";
             if !self.is_raised && starts && dump.listed(0).is_some_and(is_root) {
                 dump.end_stack();
             }
-            dump.frame(location);
+            dump.push(frame);
             (self.frame_indentation, self.source_is_due) = (Some(indentation(line)), true);
         } else if text.ends_with("(most recent call last):") {
             dump.end_stack();
@@ -97,8 +100,11 @@ impl Traceback {
 
 fn faulthandler_line(line: &str, dump: &mut Dump) {
     let text = line.trim_start();
-    if let Some(location) = frame(text).filter(|_| !text.contains(", in ")) {
-        dump.frame(location);
+    let parse = |text| frame(text).filter(|_| !text.contains(", in "));
+    if text.starts_with("File ")
+        && let Some(frame) = dump.locations.spelled(text, parse)
+    {
+        dump.push(frame);
     } else if text.ends_with(INNERMOST_FIRST) {
         // Nothing separates dumps, but the main thread comes last in each.
         let root = dump.depth().checked_sub(1).and_then(|last| dump.listed(last));

@@ -48,13 +48,13 @@ impl Parser for Rust {
                 dump.end_stack();
             }
             if number == 0 || dump.depth() > 0 {
-                dump.frame(symbol(name, &mut self.name));
+                dump.spelled_frame(name, |name| symbol(name, &mut self.name));
             }
         } else if let Some(place) = text.strip_prefix("at ").and_then(place) {
             dump.place(place);
         } else if dump.depth() > 0 && indentation(line) >= 6 && text.contains("::") {
             // The backtrace crate numbers only the first of the functions inlined at one address.
-            dump.frame(symbol(text.trim_start_matches("- "), &mut self.name));
+            dump.spelled_frame(text.trim_start_matches("- "), |name| symbol(name, &mut self.name));
         }
     }
 }

@@ -6,7 +6,8 @@
 //! 00 000000a1`52eff6d0 00007ff6`1a2b175f     shop!Cart::Price+0x36 [C:\src\shop\cart.cpp @ 41]
 //! ```
 
-use super::words::{between, is_hex, is_number, split_parentheses};
+use super::locations::LocationId;
+use super::words::{between, is_hex, is_number, leading_number, split_first, split_parentheses};
 use super::*;
 
 pub const DIALECT: Dialect = Dialect {
@@ -54,11 +55,11 @@ impl Parser for WinDbg {
         } else if text.contains("Break instruction exception") {
             self.table = None;
             dump.pauses().stop();
-        } else if let Some(location) = self.table.and_then(|table| row(text, table)) {
+        } else if let Some(frame) = self.table.and_then(|table| row(text, table, dump)) {
             // A call into native code is listed twice, by the frames on both sides of it.
             let previous = dump.depth().checked_sub(1).and_then(|last| dump.listed(last));
-            if !(text.contains("[InlinedCallFrame") && previous == Some(location)) {
-                dump.frame(location);
+            if !(text.contains("[InlinedCallFrame") && previous == Some(dump.locations.get(frame))) {
+                dump.push(frame);
             }
         }
     }
@@ -72,7 +73,8 @@ fn review(stack: &mut Stack) {
 }
 
 fn table_heading(text: &str) -> Option<Table> {
-    let text = text.trim_start_matches(['#', ' ']).trim_start_matches("Memory").trim_start();
+    let text = text.trim_start_matches(['#', ' ']);
+    let text = text.strip_prefix("Memory").map_or(text, str::trim_start);
     if text.starts_with("Child SP") && text.ends_with("Call Site") {
         Some(Table::Managed)
     } else if ["Child-SP ", "ChildEBP ", "RetAddr "].iter().any(|start| text.starts_with(start)) {
@@ -86,8 +88,12 @@ fn table_heading(text: &str) -> Option<Table> {
 fn header(text: &str) -> Option<Header<'_>> {
     let id = match text.strip_prefix("OS Thread Id: ") {
         Some(rest) => between(rest, "(", ")").unwrap_or(rest),
-        None => Some(text.trim_start_matches(['.', '#', ' ']).split_once(" Id: ")?.0.trim_end())
-            .filter(|id| is_number(id))?,
+        None => {
+            let text = text.trim_start_matches(['.', '#', ' ']);
+            let (_, rest) = leading_number(text)?;
+            let is_header = rest.starts_with(' ') && rest.trim_start().starts_with("Id: ");
+            is_header.then_some(&text[..text.len() - rest.len()])?
+        }
     };
     Some(Header {
         id,
@@ -99,19 +105,26 @@ fn header(text: &str) -> Option<Header<'_>> {
 
 /// The thread's number and the command in `0:002> k` or `0:002:x86> k`.
 fn prompt(text: &str) -> Option<(&str, &str)> {
-    let (prompt, typed) = text.split_once('>')?;
-    let mut parts = prompt.split(':');
-    let thread =
-        parts.next().filter(|process| is_number(process)).and(parts.next()).filter(|n| is_number(n))?;
+    let (_process, rest) = leading_number(text)?;
+    let (prompt, typed) = rest.strip_prefix(':')?.split_once('>')?;
+    let thread = prompt.split(':').next().filter(|thread| is_number(thread))?;
     let zeros = thread.bytes().take(thread.len() - 1).take_while(|&digit| digit == b'0').count();
     Some((&thread[zeros..], typed.trim()))
 }
 
-fn row(text: &str, table: Table) -> Option<Location<'_>> {
+fn row(text: &str, table: Table, dump: &mut Dump) -> Option<LocationId> {
     let (site, addresses) = without_columns(text);
     if site.is_empty() || addresses == 0 && !(table == Table::NamesOnly && is_bare_site(site)) {
         return None;
     }
+    // The two kinds of table could spell different frames alike, so only one is known by its text.
+    match table {
+        Table::Managed => Some(dump.locations.of(location(site, table)?)),
+        _ => dump.locations.spelled(site, |site| location(site, table)),
+    }
+}
+
+fn location(site: &str, table: Table) -> Option<Location<'_>> {
     let source = site.rsplit_once(" [").and_then(|(site, source)| {
         let (file, line) = source.strip_suffix(']')?.rsplit_once(" @ ")?;
         Some((site, file, line.parse().ok()?))
@@ -130,16 +143,19 @@ fn without_columns(mut text: &str) -> (&str, usize) {
     let mut addresses = 0;
     loop {
         let inline = text.strip_prefix("(Inline").and_then(|rest| rest.split_once(')'));
-        let Some((word, rest)) = inline.map(|(_, rest)| ("--------", rest)).or_else(|| text.split_once(' '))
-        else {
+        let column = || split_first(text, " ").filter(|(word, _)| is_column(word));
+        let Some((word, rest)) = inline.map(|(_, rest)| ("--------", rest)).or_else(column) else {
             return (text, addresses);
         };
-        if word != ":" && !word.split('`').all(|half| is_hex(half) || half == "--------") {
-            return (text, addresses);
-        }
         addresses += usize::from(word.len() >= 8);
         text = rest.trim_start();
     }
+}
+
+fn is_column(word: &str) -> bool {
+    let is_half =
+        |half: &[u8]| !half.is_empty() && half.iter().all(u8::is_ascii_hexdigit) || half == b"--------";
+    word == ":" || word.as_bytes().split(|&byte| byte == b'`').all(is_half)
 }
 
 /// `module!name+0x12`, `module+0x4a02` or a bare address. `kp` and `kv` add parentheses.

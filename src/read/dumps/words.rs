@@ -2,9 +2,19 @@
 
 use crate::profile::Location;
 pub use crate::read::symbols::split_parentheses;
+use memchr::{memchr_iter, memrchr_iter};
 
 pub fn indentation(line: &str) -> usize {
     line.len() - line.trim_start().len()
+}
+
+/// A line without what the terminal echoed before it, such as `^C`.
+#[inline]
+pub fn without_echoes<'a>(mut text: &'a str, echo: &str) -> &'a str {
+    while let Some(rest) = text.strip_prefix(echo) {
+        text = rest;
+    }
+    text
 }
 
 /// The decimal number that starts a text, and the rest.
@@ -29,19 +39,39 @@ pub fn is_hex(text: &str) -> bool {
 
 /// What follows a leading `0x7f12`.
 pub fn after_address(text: &str) -> Option<&str> {
-    Some(text.strip_prefix("0x")?.trim_start_matches(|c: char| c.is_ascii_hexdigit()).trim_start())
+    let digits = text.strip_prefix("0x")?;
+    Some(digits[digits.bytes().take_while(u8::is_ascii_hexdigit).count()..].trim_start())
+}
+
+/// As `str::split_once`, which takes longer to prepare its search than to search a line.
+#[inline]
+pub fn split_first<'a>(text: &'a str, mark: &str) -> Option<(&'a str, &'a str)> {
+    memchr_iter(mark.as_bytes()[0], text.as_bytes()).find_map(|at| split_at_mark(text, at, mark))
+}
+
+/// As `str::rsplit_once`.
+#[inline]
+pub fn split_last<'a>(text: &'a str, mark: &str) -> Option<(&'a str, &'a str)> {
+    memrchr_iter(mark.as_bytes()[0], text.as_bytes()).find_map(|at| split_at_mark(text, at, mark))
+}
+
+#[inline]
+fn split_at_mark<'a>(text: &'a str, at: usize, mark: &str) -> Option<(&'a str, &'a str)> {
+    let (before, rest) = text.split_at(at);
+    Some((before, rest.strip_prefix(mark)?))
 }
 
 /// The text between the first `start` and the next `end`.
 pub fn between<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {
-    Some(text.split_once(start)?.1.split_once(end)?.0)
+    Some(split_first(split_first(text, start)?.1, end)?.0)
 }
 
 /// A nameless location from `file:line` or `file:line:column`.
 pub fn place(text: &str) -> Option<Location<'_>> {
     fn without_number(text: &str) -> Option<(&str, u32)> {
-        let (rest, number) = text.rsplit_once(':')?;
-        Some((rest, number.parse().ok()?))
+        let (rest, number) =
+            text.split_at(text.len() - text.bytes().rev().take_while(u8::is_ascii_digit).count());
+        Some((rest.strip_suffix(':')?, number.parse().ok()?))
     }
     let last = without_number(text)?;
     let (file, line) = without_number(last.0).unwrap_or(last);
@@ -50,7 +80,8 @@ pub fn place(text: &str) -> Option<Location<'_>> {
 
 /// Whether a text starts like `count=` or `count@entry=`.
 pub fn starts_with_argument(text: &str) -> bool {
-    let rest = text.trim_start_matches(|c: char| c.is_alphanumeric() || "_@$~#.".contains(c));
+    let rest = text
+        .trim_start_matches(|c: char| c.is_alphanumeric() || matches!(c, '_' | '@' | '$' | '~' | '#' | '.'));
     rest.len() < text.len() && rest.starts_with('=')
 }
 

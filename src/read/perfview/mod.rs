@@ -12,10 +12,10 @@ mod stacks;
 #[cfg(test)]
 mod tests;
 
+use super::by_id::ById;
 use super::unpacked::Unpacked;
 use super::xml::{self, Element, Visitor};
 use super::*;
-use foldhash::HashMap;
 use serde::Deserialize;
 use stacks::{Node, Piece, Stacks};
 use std::io::Cursor;
@@ -79,8 +79,8 @@ fn read_unzipped(input: &mut Input) -> Result<Profile, Fault> {
 #[derive(Default)]
 struct Source {
     stacks: Stacks,
-    frames: HashMap<i32, Piece>,
-    links: HashMap<i32, Link>,
+    frames: ById<Piece>,
+    links: ById<Link>,
 }
 
 #[derive(Clone, Copy)]
@@ -100,10 +100,13 @@ impl Visitor for Source {
         match element.name {
             "Frame" => {
                 let piece = self.stacks.piece(&xml::unescape(element.text));
-                self.frames.insert(id("ID")?, piece);
+                self.frames.insert(id("ID")? as u64, piece);
             }
             "Stack" => {
-                self.links.insert(id("ID")?, Link::Stated { caller: id("CallerID")?, frame: id("FrameID")? });
+                self.links.insert(
+                    id("ID")? as u64,
+                    Link::Stated { caller: id("CallerID")?, frame: id("FrameID")? },
+                );
             }
             "Sample" => {
                 let node = match element.get("StackID") {
@@ -123,7 +126,7 @@ impl Source {
     fn resolve(&mut self, mut id: i32) -> Result<Node, Fault> {
         let mut pending = Vec::new();
         let mut node = loop {
-            let Some(link) = self.links.get_mut(&id) else {
+            let Some(link) = self.links.get(id as u64) else {
                 match id {
                     -1 => break Node::default(),
                     _ => {
@@ -131,11 +134,11 @@ impl Source {
                     }
                 }
             };
-            match *link {
+            match link {
                 Link::Resolved(node) => break node,
                 Link::Following => return Err(Fault::new(format!("stack {id} is its own caller"))),
                 Link::Stated { caller, frame } => {
-                    *link = Link::Following;
+                    self.links.insert(id as u64, Link::Following);
                     pending.push((id, frame));
                     id = caller;
                 }
@@ -143,8 +146,8 @@ impl Source {
         };
         for (id, frame) in pending.into_iter().rev() {
             let missing = || Fault::new(format!("stack {id} needs frame {frame}, which is not listed"));
-            node = self.stacks.extend(node, *self.frames.get(&frame).ok_or_else(missing)?);
-            self.links.insert(id, Link::Resolved(node));
+            node = self.stacks.extend(node, self.frames.get(frame as u64).ok_or_else(missing)?);
+            self.links.insert(id as u64, Link::Resolved(node));
         }
         Ok(node)
     }

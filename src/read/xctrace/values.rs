@@ -1,9 +1,9 @@
 //! The values in an export, each remembered by its id for the rows that refer to it.
 
 use crate::profile::{Builder, FrameId, Location, StackId, State, TextId, ThreadId, UNKNOWN};
+use crate::read::by_id::ById;
 use crate::read::xml::{Element, unescape};
 use crate::read::{Fault, excerpt, symbols};
-use foldhash::HashMap;
 
 #[derive(Clone, Copy)]
 pub enum Value {
@@ -19,12 +19,12 @@ pub enum Value {
     File(TextId),
 }
 
-type Id = u32;
+type Id = u64;
 type Parse = fn(&Element, &mut Builder) -> Result<Value, Fault>;
 
 #[derive(Default)]
 pub struct Values {
-    known: ById,
+    known: ById<Value>,
     /// The ids of the elements being read, whose values are known only at their ends.
     open_tagged: Option<Id>,
     open_stack: Option<Id>,
@@ -66,7 +66,7 @@ impl Values {
             // An export's ids start at 1.
             let id = element.get("id").map_or(Ok(0), number)?;
             let Some(parse) = parse else { return Ok(self.open(id, element)) };
-            self.known.insert(id, parse(element, builder)?)
+            self.remember(id, parse(element, builder)?)
         };
         match value {
             Value::Frame(frame) => self.frames.push(frame),
@@ -102,7 +102,7 @@ impl Values {
                 let id = self.open_frame.take()?;
                 let frame = self.intern_frame(builder);
                 self.frames.push(frame);
-                return Some(self.known.insert(id, Value::Frame(frame)));
+                return Some(self.remember(id, Value::Frame(frame)));
             }
             "backtrace" => self.open_stack.take()?,
             "tagged-backtrace" => self.open_tagged.take()?,
@@ -111,7 +111,12 @@ impl Values {
         if !self.frames.is_empty() {
             self.last_stack = builder.stacks.intern(self.frames.drain(..).rev());
         }
-        Some(self.known.insert(id, Value::Stack(self.last_stack)))
+        Some(self.remember(id, Value::Stack(self.last_stack)))
+    }
+
+    fn remember(&mut self, id: Id, value: Value) -> Value {
+        self.known.insert(id, value);
+        value
     }
 
     fn intern_frame(&self, builder: &mut Builder) -> FrameId {
@@ -126,32 +131,6 @@ impl Values {
             line,
             first_line: 0,
         })
-    }
-}
-
-/// Ids count up from 1, so they index a list. Only an export that was edited has large gaps.
-#[derive(Default)]
-struct ById {
-    listed: Vec<Option<Value>>,
-    beyond: HashMap<Id, Value>,
-    count: usize,
-}
-
-impl ById {
-    fn insert(&mut self, id: Id, value: Value) -> Value {
-        self.count += 1;
-        let index = id as usize;
-        if index < 4 * self.count {
-            self.listed.resize(self.listed.len().max(index + 1), None);
-            self.listed[index] = Some(value);
-        } else {
-            self.beyond.insert(id, value);
-        }
-        value
-    }
-
-    fn get(&self, id: Id) -> Option<Value> {
-        self.listed.get(id as usize).copied().flatten().or_else(|| self.beyond.get(&id).copied())
     }
 }
 
