@@ -1,5 +1,6 @@
 //! The file as it is written, with the old nested layout turned into the present flat one.
 
+use super::nodes::Nodes;
 use crate::read::{Fault, json};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -7,12 +8,11 @@ use std::borrow::Cow;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Document<'a> {
-    #[serde(borrow, default)]
-    pub nodes: Vec<Node<'a>>,
+pub struct Document {
+    #[serde(default)]
+    pub nodes: Nodes,
     /// The root in the old layout, in which nodes hold their children.
-    #[serde(borrow)]
-    pub head: Option<&'a RawValue>,
+    pub head: Option<Box<RawValue>>,
     /// The id of each sample's leaf.
     #[serde(default)]
     pub samples: Vec<u64>,
@@ -26,7 +26,7 @@ pub struct Document<'a> {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Node<'a> {
+pub struct WrittenNode<'a> {
     pub id: u64,
     #[serde(borrow)]
     pub call_frame: CallFrame<'a>,
@@ -39,7 +39,7 @@ pub struct Node<'a> {
     pub position_ticks: Vec<Ticks>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, PartialEq, Eq, Hash)]
 #[serde(rename_all = "camelCase")]
 pub struct CallFrame<'a> {
     #[serde(borrow, default)]
@@ -75,8 +75,8 @@ struct OldNode {
 }
 
 /// The nodes under `head`.
-pub fn unnest(head: &RawValue) -> Result<Vec<Node<'static>>, Fault> {
-    let (mut nodes, mut ids) = (Vec::new(), Vec::new());
+pub fn unnest(head: &RawValue) -> Result<Nodes, Fault> {
+    let (mut nodes, mut ids) = (Nodes::default(), Vec::new());
     for_each_object(head.get(), |object| {
         let old: OldNode =
             json::parse(object).map_err(|fault| Fault::new(format!("under `head`: {}", fault.problem)))?;
@@ -92,7 +92,7 @@ pub fn unnest(head: &RawValue) -> Result<Vec<Node<'static>>, Fault> {
                 line_number,
                 column_number: None,
             };
-            nodes.push(Node {
+            nodes.push(WrittenNode {
                 id,
                 call_frame,
                 hit_count: old.hit_count,

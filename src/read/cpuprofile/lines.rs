@@ -1,21 +1,27 @@
 //! The lines of leaf frames. V8 counts them for each node, apart from the list of samples.
 
-use super::document::Node;
+use super::nodes::{Node, Nodes};
 use crate::profile::{Builder, Frame, StackId};
 
 /// Divides a node's samples among its lines, as stacks with their counts.
 ///
 /// Ticks and samples are counted separately and can disagree, so a line gets only the samples that
 /// it must have had. The others keep the stack without a line.
-pub fn divide(node: &Node, stack: StackId, samples: u64, builder: &mut Builder) -> Vec<(StackId, u64)> {
+pub fn divide(
+    nodes: &Nodes,
+    node: &Node,
+    stack: StackId,
+    samples: u64,
+    builder: &mut Builder,
+) -> Vec<(StackId, u64)> {
     let (mut parts, mut rest) = (Vec::new(), samples);
     // The ticks of a built-in function are lines of whichever script called it.
-    if stack != StackId::EMPTY && !node.call_frame.url.is_empty() {
+    if samples > 0 && stack != StackId::EMPTY && !nodes.frame(node).url.is_empty() {
         let (caller, leaf) =
             (builder.stacks.caller(stack), builder.frames.frame(builder.stacks.frame(stack)));
         let first_line = builder.frames.function(leaf.function).first_line;
-        let ticks = node.position_ticks.iter().fold(0_u64, |sum, line| sum.saturating_add(line.ticks));
-        for position in &node.position_ticks {
+        let ticks = nodes.ticks(node).iter().fold(0_u64, |sum, line| sum.saturating_add(line.ticks));
+        for position in nodes.ticks(node) {
             let certain = position.ticks.saturating_sub(ticks.saturating_sub(samples)).min(rest);
             if let Some(line) =
                 u32::try_from(position.line).ok().filter(|&line| line >= first_line && certain > 0)

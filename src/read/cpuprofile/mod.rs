@@ -9,13 +9,15 @@
 
 mod document;
 mod lines;
+mod nodes;
 #[cfg(test)]
 mod tests;
 mod tree;
 
 use super::*;
 use crate::profile::{Builder, Clock, Sample, StackId, State, ThreadId};
-use document::{Document, Node};
+use document::{CallFrame, Document};
+use nodes::Nodes;
 use tree::Positions;
 
 pub const FORMAT: Format = Format {
@@ -35,12 +37,11 @@ fn read(input: &mut Input) -> Result<Profile, Fault> {
     if input.with_head(|head| json::mentions(head, &["selfSize"])) {
         return Err(Fault::new("it is a heap profile, which holds no time"));
     }
-    let text = json::read_text(input)?;
-    let mut document: Document = json::parse(&text)?;
-    if let Some(head) = document.head {
-        document.nodes = document::unnest(head)?;
+    let mut document: Document = json::parse(&json::read_text(input)?)?;
+    if let Some(head) = document.head.take() {
+        document.nodes = document::unnest(&head)?;
     }
-    if document.nodes.is_empty() {
+    if document.nodes.list.is_empty() {
         return Err(Fault::new(
             "it has no `nodes` at its top level, so it may be a trace and not a .cpuprofile",
         ));
@@ -60,10 +61,14 @@ fn read(input: &mut Input) -> Result<Profile, Fault> {
     Ok(builder.finish())
 }
 
-fn add_hit_counts(nodes: &[Node], stacks: &[StackId], thread: ThreadId, builder: &mut Builder) {
-    for (node, &stack) in nodes.iter().zip(stacks) {
-        for (stack, count) in lines::divide(node, stack, node.hit_count, builder) {
-            builder.samples.push(Sample { thread, state: state(node), ..Sample::repeated(stack, count) });
+fn add_hit_counts(nodes: &Nodes, stacks: &[StackId], thread: ThreadId, builder: &mut Builder) {
+    for (node, &stack) in nodes.list.iter().zip(stacks) {
+        for (stack, count) in lines::divide(nodes, node, stack, node.hit_count, builder) {
+            builder.samples.push(Sample {
+                thread,
+                state: state(nodes.frame(node)),
+                ..Sample::repeated(stack, count)
+            });
         }
     }
 }
@@ -77,16 +82,22 @@ fn add_samples(
 ) -> Result<(), Fault> {
     let nodes = &document.nodes;
     let leaves: Vec<_> = document.samples.iter().map(|&id| positions.get(id)).collect::<Result<_, _>>()?;
-    let mut counts = vec![0; nodes.len()];
+    let mut counts = vec![0; nodes.list.len()];
     leaves.iter().for_each(|&leaf| counts[leaf] += 1);
-    let with_lines =
-        |node: usize| lines::spread(&lines::divide(&nodes[node], stacks[node], counts[node], builder));
-    let mut remaining: Vec<_> = (0..nodes.len()).map(with_lines).collect();
+    let with_lines = |node: usize| {
+        lines::spread(&lines::divide(nodes, &nodes.list[node], stacks[node], counts[node], builder))
+    };
+    let mut remaining: Vec<_> = (0..nodes.list.len()).map(with_lines).collect();
     let times = times(document);
     for (row, &leaf) in leaves.iter().enumerate() {
         let (stack, time) = (remaining[leaf].pop().unwrap_or(stacks[leaf]), times.get(row).copied());
         builder.samples.begin_pause(time);
-        builder.samples.push(Sample { thread, time, state: state(&nodes[leaf]), ..Sample::of(stack) });
+        builder.samples.push(Sample {
+            thread,
+            time,
+            state: state(nodes.frame(&nodes.list[leaf])),
+            ..Sample::of(stack)
+        });
     }
     let span = times.first().zip(times.last()).map(|(first, last)| last - first).filter(|&span| span > 0.0);
     builder.capture.period = span.map(|span| span / (times.len() - 1) as f64);
@@ -113,6 +124,6 @@ fn times(document: &Document) -> Vec<f64> {
 }
 
 /// Any other leaf may be running or in a blocking call: V8 samples both.
-fn state(node: &Node) -> State {
-    if node.call_frame.function_name == "(idle)" { State::Blocked } else { State::Unknown }
+fn state(leaf: &CallFrame) -> State {
+    if leaf.function_name == "(idle)" { State::Blocked } else { State::Unknown }
 }

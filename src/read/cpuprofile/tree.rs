@@ -1,36 +1,42 @@
 //! The nodes as stacks.
 
-use super::document::{CallFrame, Node};
+use super::document::CallFrame;
+use super::nodes::Nodes;
 use crate::profile::{Builder, FrameId, Frames, Location, StackId};
 use crate::read::Fault;
+use crate::read::by_id::ById;
 use crate::read::json::url_as_path;
 use foldhash::HashMap;
 
 /// The position of each node, by its id.
-pub struct Positions(HashMap<u64, usize>);
+pub struct Positions(ById<u32>);
 
 impl Positions {
-    pub fn of(nodes: &[Node]) -> Result<Self, Fault> {
-        let mut positions = HashMap::default();
-        match nodes.iter().enumerate().find(|(position, node)| positions.insert(node.id, *position).is_some())
-        {
-            Some((_, node)) => Err(Fault::new(format!("two nodes have the id {}", node.id))),
-            None => Ok(Positions(positions)),
+    pub fn of(nodes: &Nodes) -> Result<Self, Fault> {
+        let mut positions = ById::default();
+        for (node, position) in nodes.list.iter().zip(0..) {
+            if positions.get(node.id).is_some() {
+                return Err(Fault::new(format!("two nodes have the id {}", node.id)));
+            }
+            positions.insert(node.id, position);
         }
+        Ok(Positions(positions))
     }
 
     pub fn get(&self, id: u64) -> Result<usize, Fault> {
-        self.0
-            .get(&id)
-            .copied()
-            .ok_or_else(|| Fault::new(format!("it refers to node {id}, which is missing")))
+        let missing = || Fault::new(format!("it refers to node {id}, which is missing"));
+        self.0.get(id).map(|position| position as usize).ok_or_else(missing)
     }
 }
 
 /// The stack of each node.
-pub fn stacks(nodes: &[Node], positions: &Positions, builder: &mut Builder) -> Result<Vec<StackId>, Fault> {
+pub fn stacks(nodes: &Nodes, positions: &Positions, builder: &mut Builder) -> Result<Vec<StackId>, Fault> {
     let parents = parents(nodes, positions)?;
     let names = Names::of(nodes);
+    let intern = |frame: &CallFrame| {
+        (frame.function_name != "(root)").then(|| names.intern(frame, &mut builder.frames))
+    };
+    let (frames, nodes): (Vec<_>, _) = (nodes.frames.iter().map(intern).collect(), &nodes.list);
     let mut stacks = vec![None; nodes.len()];
     let mut unplaced = Vec::new();
     for start in 0..nodes.len() {
@@ -44,9 +50,8 @@ pub fn stacks(nodes: &[Node], positions: &Positions, builder: &mut Builder) -> R
         }
         let mut stack = next.and_then(|placed| stacks[placed]).unwrap_or(StackId::EMPTY);
         while let Some(node) = unplaced.pop() {
-            let frame = &nodes[node].call_frame;
-            if frame.function_name != "(root)" {
-                stack = builder.stacks.push(stack, names.intern(frame, &mut builder.frames));
+            if let Some(frame) = frames[nodes[node].frame as usize] {
+                stack = builder.stacks.push(stack, frame);
             }
             stacks[node] = Some(stack);
         }
@@ -54,14 +59,12 @@ pub fn stacks(nodes: &[Node], positions: &Positions, builder: &mut Builder) -> R
     Ok(stacks.into_iter().flatten().collect())
 }
 
-fn parents(nodes: &[Node], positions: &Positions) -> Result<Vec<Option<usize>>, Fault> {
-    let stated = nodes.iter().map(|node| node.parent.map(|id| positions.get(id)).transpose());
-    let mut parents: Vec<_> = stated.collect::<Result<_, _>>()?;
-    for (position, node) in nodes.iter().enumerate() {
-        for &child in &node.children {
-            if *parents[positions.get(child)?].get_or_insert(position) != position {
-                return Err(Fault::new(format!("node {child} has two parents")));
-            }
+fn parents(nodes: &Nodes, positions: &Positions) -> Result<Vec<Option<usize>>, Fault> {
+    let mut parents = vec![None; nodes.list.len()];
+    for &(parent, child) in &nodes.calls {
+        let parent = positions.get(parent)?;
+        if *parents[positions.get(child)?].get_or_insert(parent) != parent {
+            return Err(Fault::new(format!("node {child} has two parents")));
         }
     }
     Ok(parents)
@@ -73,10 +76,9 @@ struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    fn of(nodes: &'a [Node]) -> Self {
+    fn of(nodes: &'a Nodes) -> Self {
         let (mut columns, mut is_crowded) = (HashMap::default(), HashMap::default());
-        for frame in nodes.iter().map(|node| &node.call_frame).filter(|frame| frame.function_name.is_empty())
-        {
+        for frame in nodes.frames.iter().filter(|frame| frame.function_name.is_empty()) {
             let line = (&*frame.url, frame.line_number);
             *is_crowded.entry(line).or_default() |=
                 *columns.entry(line).or_insert(frame.column_number) != frame.column_number;
