@@ -16,9 +16,11 @@ pub const DETAILS: [Detail; 3] = [Detail::Flat, Detail::Calls, Detail::Stacks];
 pub const STATES: [State; 5] =
     [State::Unknown, State::Running, State::Blocked, State::Observer, State::Waiting];
 
+const START: &str = "{\"stackfrac_profile\":";
+
 pub const FORMAT: Format = Format {
     label: "saved profile",
-    detect: |head| head.text.starts_with("{\"stackfrac_profile\":"),
+    detect: |head| head.text.starts_with(START),
     read,
     advice: "The saved profile is damaged. Save it again from the original.",
 };
@@ -67,17 +69,16 @@ pub struct Saved {
 }
 
 fn read(input: &mut Input) -> Result<Profile, Fault> {
-    #[derive(Deserialize)]
-    struct Version {
-        stackfrac_profile: u32,
-    }
     let text = json::read_text(input)?;
-    let version = json::parse::<Version>(&text)?.stackfrac_profile;
+    let version = u32::deserialize(&mut serde_json::Deserializer::from_str(&text[START.len()..]));
+    let version =
+        version.map_err(|_| Fault::new("its version is no number").at(Position::Byte(START.len() as u64)))?;
     if version != VERSION {
         return Err(Fault::new(format!("it has version {version}, and this stackfrac reads {VERSION}"))
             .next_step("Update stackfrac."));
     }
     let saved: Saved = json::parse(&text)?;
+    drop(text);
     let mut builder = Builder::default();
     let functions = saved.functions.iter().map(|(name, module, file, first_line)| Location {
         name,

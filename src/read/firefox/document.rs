@@ -136,7 +136,18 @@ pub struct SourceLocations {
 
 /// Indices, lines or addresses. A missing value is null or -1, and the whole column can be null.
 #[derive(Deserialize, Default)]
-pub struct Column(Option<Vec<Option<f64>>>);
+pub struct Column(Option<Vec<Cell>>);
+
+/// Half the size of an `Option`.
+#[derive(Deserialize)]
+#[serde(from = "Option<f64>")]
+struct Cell(f64);
+
+impl From<Option<f64>> for Cell {
+    fn from(value: Option<f64>) -> Self {
+        Cell(value.unwrap_or(-1.0))
+    }
+}
 
 impl Column {
     pub fn len(&self) -> usize {
@@ -144,7 +155,7 @@ impl Column {
     }
 
     pub fn get(&self, row: usize) -> Option<usize> {
-        let value = (*self.0.as_ref()?.get(row)?)?;
+        let Cell(value) = *self.0.as_ref()?.get(row)?;
         (value >= 0.0).then_some(value as usize)
     }
 

@@ -50,14 +50,20 @@ impl<'a> Tables<'a> {
     }
 
     pub fn intern(&self, addresses: &mut Addresses, builder: &mut Builder) -> Result<Vec<Row>, Fault> {
-        let intern = |frame| self.intern_frame(frame, addresses, &mut builder.frames);
-        let frames: Vec<_> = (0..self.frames.func.len()).map(intern).collect::<Result<_, _>>()?;
+        // Each row's frames, as a range of one list, since every stack looks its row up.
+        let (mut frames, mut ranges) = (Vec::new(), Vec::new());
+        for row in 0..self.frames.func.len() {
+            let start = frames.len() as u32;
+            frames.extend(self.intern_frame(row, addresses, &mut builder.frames)?);
+            ranges.push((start, frames.len() as u32));
+        }
         let mut rows = Vec::with_capacity(self.stacks.frame.len());
         for row in 0..self.stacks.frame.len() {
             let caller = self.caller(row, &rows)?;
             let frame = self.stacks.frame.required(row, "stack")?;
             let push = |stack, &frame| builder.stacks.push(stack, frame);
-            let stack = entry(&frames, frame, "frame")?.iter().fold(caller.stack, push);
+            let &(start, end) = entry(&ranges, frame, "frame")?;
+            let stack = frames[start as usize..end as usize].iter().fold(caller.stack, push);
             let category = self.stacks.category.get(row).or(self.frames.category.get(frame));
             let category = category.and_then(|index| self.document.meta.categories.get(index));
             rows.push(Row {

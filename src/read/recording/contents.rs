@@ -4,6 +4,7 @@ use super::format::{self, Entry, STATES};
 use super::timeline::{Activity, Timeline};
 use crate::profile::{Builder, CUT_OFF, Clock, FrameId, Location, Profile, Sample, StackId, State};
 use crate::profile::{TextId, ThreadId, UNKNOWN};
+use crate::read::by_id::ById;
 use crate::read::{Fault, limits};
 use foldhash::HashMap;
 
@@ -16,7 +17,9 @@ pub struct Contents {
     start: format::Start,
     end: Option<format::End>,
     texts: Vec<String>,
-    places: HashMap<u32, Vec<FrameId>>,
+    places: ById<Place>,
+    /// The frames of all places.
+    frames: Vec<FrameId>,
     /// Each stack's caller and place.
     stacks: Vec<(u32, u32)>,
     threads: HashMap<u32, ThreadId>,
@@ -24,11 +27,19 @@ pub struct Contents {
     timeline: Timeline,
 }
 
+#[derive(Clone, Copy)]
+struct Place {
+    /// Its part of `Contents::frames`.
+    start: u32,
+    end: u32,
+    cuts_off: bool,
+}
+
 impl Default for Contents {
     fn default() -> Self {
-        let (builder, start, end, places, threads, period, timeline) = Default::default();
+        let (builder, start, end, places, frames, threads, period, timeline) = Default::default();
         let (texts, stacks) = (vec![String::new()], vec![(0, 0)]);
-        Contents { builder, start, end, texts, places, stacks, threads, period, timeline }
+        Contents { builder, start, end, texts, places, frames, stacks, threads, period, timeline }
     }
 }
 
@@ -71,15 +82,29 @@ impl Contents {
     }
 
     fn add_place(&mut self, place: format::Place) -> Result<(), Fault> {
-        let frames = place.frames.iter().map(|frame| {
+        let start = self.frames.len();
+        for frame in &place.frames {
             let [name, module, file] = [frame.name, frame.module, frame.file].map(|id| text(&self.texts, id));
             let (line, first_line) = (frame.line, frame.first_line);
             let location = Location { name: name?, module: module?, file: file?, line, first_line };
             let frames = &mut self.builder.frames;
-            Ok(if place.native { frames.intern_native(location) } else { frames.intern(location) })
-        });
-        self.places.insert(place.id, frames.collect::<Result<_, Fault>>()?);
+            self.frames.push(if place.native {
+                frames.intern_native(location)
+            } else {
+                frames.intern(location)
+            });
+        }
+        self.name_place(place.id, start);
         Ok(())
+    }
+
+    /// Gives a place the frames from `start` on.
+    fn name_place(&mut self, id: u32, start: usize) -> Place {
+        let cuts_off =
+            self.frames.get(start).is_some_and(|&frame| self.builder.frames.location(frame).name == CUT_OFF);
+        let place = Place { start: start as u32, end: self.frames.len() as u32, cuts_off };
+        self.places.insert(id.into(), place);
+        place
     }
 
     fn add_thread(&mut self, described: format::Thread) {
@@ -176,16 +201,19 @@ impl Contents {
 
     /// Each stack of the file in the profile, and whether it is cut off.
     fn intern_stacks(&mut self) -> Result<Vec<(StackId, bool)>, Fault> {
-        let Builder { frames, stacks, .. } = &mut self.builder;
-        let inlined = self.stacks.iter().map(|(_, place)| self.places.get(place).map_or(1, Vec::len));
-        limits::check_counts(0, inlined.sum())?;
+        let inlined = |&(_, id): &(u32, u32)| {
+            self.places.get(id.into()).map_or(1, |place| place.end - place.start) as usize
+        };
+        limits::check_counts(0, self.stacks.iter().map(inlined).sum())?;
         let mut interned = vec![(StackId::EMPTY, false)];
-        for (caller, place) in &self.stacks[1..] {
-            let named =
-                self.places.entry(*place).or_insert_with(|| vec![frames.intern(Location::named(UNKNOWN))]);
-            let (caller, is_cut_off) = interned[*caller as usize];
-            let stack = named.iter().fold(caller, |stack, &frame| stacks.push(stack, frame));
-            let cuts_off = named.first().is_some_and(|&frame| frames.location(frame).name == CUT_OFF);
+        for &(caller, id) in &std::mem::take(&mut self.stacks)[1..] {
+            let Place { start, end, cuts_off } = self.places.get(id.into()).unwrap_or_else(|| {
+                self.frames.push(self.builder.frames.intern(Location::named(UNKNOWN)));
+                self.name_place(id, self.frames.len() - 1)
+            });
+            let (caller, is_cut_off) = interned[caller as usize];
+            let named = self.frames[start as usize..end as usize].iter();
+            let stack = named.fold(caller, |stack, &frame| self.builder.stacks.push(stack, frame));
             interned.push((stack, is_cut_off || cuts_off));
         }
         Ok(interned)

@@ -70,6 +70,15 @@ fn readings(text: &str) -> [Option<f64>; 2] {
     if let Ok(plain) = text.parse::<u64>() {
         return [Some(plain as f64); 2];
     }
+    // Without three digits after it, a lone point cannot group thousands.
+    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    if let Some((whole, decimals)) = text.split_once('.')
+        && is_digits(whole)
+        && is_digits(decimals)
+        && decimals.len() != 3
+    {
+        return [text.parse().ok().filter(|value: &f64| value.is_finite()), None];
+    }
     ['.', ','].map(|mark| with_decimal_mark(text, mark))
 }
 

@@ -3,6 +3,7 @@
 use super::columns::{Column, Columns};
 use super::numbers::{self, Locale, Readings};
 use crate::profile::{Builder, FrameId, Location, Sample, Tally, TextId, UNKNOWN, Unit};
+use crate::read::chunks::Spellings;
 use crate::read::{Fault, excerpt};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,6 +51,9 @@ pub struct ViewReader {
     view: View,
     costs: Vec<(Readings, Readings, Option<Readings>)>,
     locale: Locale,
+    /// By the cells that locate them, joined in `key`.
+    frames: Spellings<FrameId>,
+    key: Vec<u8>,
 }
 
 impl ViewReader {
@@ -57,7 +61,8 @@ impl ViewReader {
         let mut builder = Builder::default();
         let columns = Columns::new(titles, event, &mut builder.capture)?;
         let view = View { columns, rows: Vec::new(), builder };
-        Ok(ViewReader { view, costs: Vec::new(), locale: Locale::default() })
+        let (costs, locale, frames, key) = Default::default();
+        Ok(ViewReader { view, costs, locale, frames, key })
     }
 
     pub fn has(&self, column: Column) -> bool {
@@ -74,8 +79,6 @@ impl ViewReader {
         let View { columns, rows, builder } = &mut self.view;
         let cell = |column| columns.place(column).map(|place| cell_at(place).trim());
         let text = |column| cell(column).unwrap_or_default();
-        let line_in =
-            |column| numbers::index(text(column)).ok().filter(|&line| line != HIDDEN_LINE).unwrap_or(0);
 
         let (depth, name) = split_depth(text(Column::Function));
         let level = cell(Column::Level).map_or(Ok(depth), numbers::index)?;
@@ -86,12 +89,16 @@ impl ViewReader {
             }
             None => Kind::Function,
         };
-        let frame = builder.frames.intern(Location {
-            file: Some(text(Column::File)).filter(|&file| file != "<Unknown>").unwrap_or_default(),
-            line: line_in(Column::Line),
-            first_line: line_in(Column::FirstLine),
-            ..locate(name, text(Column::Module))
-        });
+        let cells =
+            [name, text(Column::Module), text(Column::File), text(Column::Line), text(Column::FirstLine)];
+        self.key.clear();
+        for cell in cells {
+            self.key.extend(cell.as_bytes());
+            // It is no part of any UTF-8 text.
+            self.key.push(0xff);
+        }
+        let number = self.frames.number(&self.key);
+        let frame = self.frames.meaning(number, |_| builder.frames.intern(location(cells)));
         let process = builder.frames.intern_text(text(Column::Process));
         rows.push(Row { kind, level, frame, process, inclusive: 0.0, exclusive: 0.0, percent: None });
 
@@ -155,6 +162,12 @@ fn parse_kind(text: &str) -> Result<Kind, Fault> {
 fn is_process(name: &str, level: Option<u32>, module: Option<&str>) -> bool {
     let is_program = || module == Some("") || name.to_ascii_lowercase().ends_with(".exe");
     name.contains("(PID") || level == Some(0) && is_program()
+}
+
+fn location([name, module, file, line, first_line]: [&str; 5]) -> Location<'_> {
+    let number = |text| numbers::index(text).ok().filter(|&line| line != HIDDEN_LINE).unwrap_or(0);
+    let file = if file == "<Unknown>" { "" } else { file };
+    Location { file, line: number(line), first_line: number(first_line), ..locate(name, module) }
 }
 
 /// The function and module in `Parse`, `app.dll!Parse`, `[External Call] ntdll.dll!0x7ff8` or `[ntdll.dll]`.
