@@ -68,8 +68,8 @@ def perf_script(stacks: list[Stack], frames: dict[Frame, int], threads: int = 1)
 def speedscope(stacks: list[Stack], frames: dict[Frame, int], threads: int = 1) -> str:
     def track(thread: int) -> dict[str, object]:
         samples = [[frames[frame] for frame in stack] for stack in stacks[thread::threads]]
-        span = {"unit": "none", "startValue": 0, "endValue": len(samples)}
-        return {"type": "sampled", "name": f"worker {thread}", **span, "samples": samples, "weights": [1] * len(samples)}
+        span = {"type": "sampled", "unit": "none", "startValue": 0, "endValue": len(samples)}
+        return {"name": f"worker {thread}", **span, "samples": samples, "weights": [1] * len(samples)}
 
     document = {
         "$schema": "https://www.speedscope.app/file-format-schema.json",

@@ -5,7 +5,8 @@ usage: benches/read.py [--bin target/release/stackfrac] [--runs 5] [--profiles D
 
 It writes one large profile in five formats (see profiles.py), checks stackfrac's counts against the
 truth, and alternates the runs of each pair. The peers are inferno, Go, Node and Python, on PATH.
-The exit status is 1 if a count is wrong or a target is missed.
+Build with `cargo build --release --bins --examples` first. The exit status is 1 if a count is wrong or a
+target is missed.
 """
 
 import argparse
@@ -30,6 +31,7 @@ PEERS: list[tuple[str, str, list[str], float]] = [
     ("big.dottrace.xml", "ElementTree, parsing only", [sys.executable, "-c", PARSE_XML], 10),
     ("big.speedscope.json", "JSON.parse only", ["node", "-e", PARSE_JSON], 2),
 ]
+LEAST_SPEED = 2
 MOST_EXTRA = 1.5
 
 
@@ -62,7 +64,7 @@ def has_true_counts(stackfrac: str, profile: Path) -> bool:
     return bool(report["samples"] == truth["total"] and counts == truth["functions"])
 
 
-def against_peers(stackfrac: str, folder: Path, runs: int) -> bool:
+def against_peers(stackfrac: str, folder: Path, runs: int, has_own_targets: bool = True) -> bool:
     # Run directly, pprof does not pay for the start of `go tool`.
     without_cgo = {**os.environ, "CGO_ENABLED": "0"}
     pprof = subprocess.check_output(["go", "tool", "-n", "pprof"], text=True, env=without_cgo).strip()
@@ -70,7 +72,7 @@ def against_peers(stackfrac: str, folder: Path, runs: int) -> bool:
     print("| --- | --- | --- | --- | --- | --- | --- | --- |")
     all_met = True
     for name, peer, command, target in PEERS:
-        path = folder / name
+        path, target = folder / name, target if has_own_targets else LEAST_SPEED
         command = [pprof if word == "pprof" else word for word in command]
         ours, theirs = measure([[stackfrac, str(path)], [*command, str(path)]], runs)
         speed, memory = theirs.seconds / ours.seconds, ours.megabytes / theirs.megabytes
@@ -107,6 +109,40 @@ def other_questions(stackfrac: str, folder: Path, runs: int) -> bool:
     return all(cost.seconds <= MOST_EXTRA * default.seconds for cost in costs[: len(questions)])
 
 
+def other_ways(stackfrac: str, folder: Path, runs: int) -> bool:
+    """From gzip, from a pipe and through the library. The peer has only one way to read each."""
+    plain, packed, library = folder / "big.folded", folder / "packed.gz", Path(stackfrac).parent / "examples/library"
+    if not packed.exists():
+        packed.write_bytes(subprocess.check_output(["gzip", "-c", plain]))
+    ways = {
+        "gzip": ['"$0" "$2"', 'gzip -dc "$2" | inferno-flamegraph'],
+        "a pipe": ['cat "$1" | "$0" -', 'cat "$1" | inferno-flamegraph'],
+        "the library": ['"$3" "$1"', 'inferno-flamegraph "$1"'],
+    }
+    print("\n| big.folded through | Speed against inferno-flamegraph |\n| --- | --- |")
+    speeds: list[float] = []
+    for way, scripts in ways.items():
+        words = [stackfrac, str(plain), str(packed), str(library)]
+        ours, theirs = measure([["sh", "-c", script, *words] for script in scripts], runs)
+        speeds.append(theirs.seconds / ours.seconds)
+        print(f"| {way} | {speeds[-1]:.1f}× |")
+    return min(speeds) >= LEAST_SPEED
+
+
+def scaling(stackfrac: str, folder: Path, runs: int) -> bool:
+    """The same stacks ten times over, so that what memory they add is the samples' own."""
+    with open(folder / "big.perf.txt", "rb") as whole:
+        text = whole.read(100_000_000).rpartition(b"\n\n")[0] + b"\n\n"
+    with tempfile.NamedTemporaryFile() as once, tempfile.NamedTemporaryFile() as tenfold:
+        for file, copies in [(once, 1), (tenfold, 10)]:
+            file.writelines([text] * copies)
+            file.flush()
+        small, large = measure([[stackfrac, once.name], [stackfrac, tenfold.name]], runs)
+    each = (large.megabytes - small.megabytes) * 2**20 / (9 * text.count(b"\n\n"))
+    print(f"\nTen times the samples: {large.seconds / small.seconds:.1f}× the time, {each:.0f} bytes a sample more")
+    return large.seconds <= 11 * small.seconds
+
+
 def small_profile(stackfrac: str) -> bool:
     command = [stackfrac, str(HERE.parent / "examples/btree.xml")]
     seconds: list[float] = []
@@ -130,6 +166,8 @@ def main() -> int:
     results = [
         against_peers(arguments.bin, folder, arguments.runs),
         other_questions(arguments.bin, folder, arguments.runs),
+        other_ways(arguments.bin, folder, arguments.runs),
+        scaling(arguments.bin, folder, arguments.runs),
         small_profile(arguments.bin),
     ]
     return 0 if all(results) else 1
