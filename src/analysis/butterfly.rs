@@ -3,8 +3,8 @@
 //! A branch is a set of places in the tree. It grows by moving each place one visible step and
 //! grouping the places by where they land, so every figure counts samples that hold the whole path.
 
-use super::{Branch, Butterfly, Counts, Next, Row, Subject, Target};
-use crate::profile::Tally;
+use super::{Branch, Butterfly, Counts, Next, Row, Subject, Target, stated};
+use crate::profile::{Detail, Tally};
 use crate::select::{NodeId, ROOT};
 use foldhash::{HashMap, HashSet};
 use std::collections::BinaryHeap;
@@ -46,8 +46,13 @@ pub trait Walk {
 
 /// `most` limits the first level of each half, and `most_deeper` the rest of it.
 pub fn butterfly(counts: &Counts, target: &Target, most: usize, most_deeper: usize) -> Butterfly {
-    let tree = &*counts.tree;
+    let (tree, profile) = (&*counts.tree, counts.profile);
     let occurrences: Vec<_> = tree.below(ROOT).filter(|&node| target.holds(tree, node)).collect();
+    if profile.capture.detail != Detail::Stacks
+        || occurrences.is_empty() && !profile.table.functions.is_empty()
+    {
+        return stated::butterfly(counts, target, most);
+    }
     // A function's caller is the site of its own node; a line's is the site of the node above.
     let outwards = |&node: &NodeId| Place {
         holder: node,

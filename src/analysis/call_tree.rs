@@ -32,6 +32,19 @@ impl<'a> Folded<'a> {
         Folded { callees: Callees(counts, None), groups: recursion_groups(counts) }
     }
 
+    /// A library function that only calls own code back, like `map`, would take a row at every closure.
+    fn past_a_relay(&self, Bud { subject, tally, places }: Bud) -> Steps {
+        const NEARLY_ALL: f64 = 0.95;
+        let is_library = matches!(subject, Subject::Function(_));
+        let beyond = if is_library { self.step(Some(subject), &places) } else { Steps::new() };
+        let mut holders: Vec<_> = beyond.iter().map(|(_, place)| place.holder).collect();
+        holders.sort_unstable();
+        match is_library && self.callees.0.union(holders).weight >= NEARLY_ALL * tally.weight {
+            true => beyond,
+            false => places.into_iter().map(|place| (subject, place)).collect(),
+        }
+    }
+
     fn group(&self, subject: Subject) -> Option<usize> {
         let Subject::Site(site) = subject else { return None };
         self.groups[self.callees.0.tree.home(site).index()]
@@ -58,7 +71,7 @@ impl Walk for Folded<'_> {
             }
             next += 1;
         }
-        steps
+        buds(counts, steps).into_iter().flat_map(|bud| self.past_a_relay(bud)).collect()
     }
 
     fn is_recursive(&self, bud: &Bud) -> bool {

@@ -189,13 +189,7 @@ impl<'q> Question<'q> {
             self.rows(if self.query.callers_only { 15 } else { 8 }),
             self.rows(if self.query.callers_only { 15 } else { 6 }),
         );
-        let is_unplaced = || target.region(&counts.tree).is_empty();
-        let mut butterfly = match counts.profile.capture.detail {
-            Detail::Stacks if counts.profile.table.functions.is_empty() || !is_unplaced() => {
-                butterfly(counts, target, first_level.most, deeper.most)
-            }
-            _ => stated::butterfly(counts, target, first_level.most),
-        };
+        let mut butterfly = butterfly(counts, target, first_level.most, deeper.most);
         if self.query.callers_only {
             butterfly.callees.clear();
         }

@@ -64,6 +64,9 @@ pub fn fixes(counts: &Counts) -> impl Iterator<Item = Fix> {
 
 /// The largest match, with its callers and callees one level deep.
 pub fn butterfly(counts: &Counts, target: &Target, most: usize) -> Butterfly {
+    // Calls are stated for whole functions.
+    let whole = |&subject: &Subject| Subject::Function(subject.function(&counts.tree));
+    let target = &Target::new(counts, target.subjects.iter().map(whole).collect());
     let matches = super::butterfly::matches(counts, target, most);
     let largest = matches[0].site.subject;
     let branches = |side: fn(&Call) -> FunctionId, next: fn(Vec<Branch>) -> Next| {

@@ -40,7 +40,12 @@ pub fn summary(counts: &Counts) -> Summary {
             .or(time_span(profile).map(|(start, end)| end - start))
             .filter(|&seconds| seconds > 0.0),
         command: capture.run.command.clone(),
-        scope: capture.scope.clone(),
+        scope: match &counts.choice {
+            Some(choice) => {
+                Some(format!("{}{choice}", capture.scope.as_deref().unwrap_or("the part of the run")))
+            }
+            None => capture.scope.clone(),
+        },
         event: capture.event.clone(),
         gain,
         own_code: counts.own.description.clone(),

@@ -11,6 +11,16 @@ pub enum Subject {
     Function(FunctionId),
 }
 
+impl Subject {
+    /// Itself, or the function that it is shown in.
+    pub fn function(self, tree: &Tree) -> FunctionId {
+        match self {
+            Subject::Site(site) => tree.home(site),
+            Subject::Function(function) => function,
+        }
+    }
+}
+
 /// Some subjects, counted as their union.
 #[derive(Debug, Clone)]
 pub struct Target {
@@ -108,8 +118,7 @@ pub fn pattern_for(counts: &Counts, subject: Subject) -> String {
             (starts.map(|start| format!("{}:{line}", &file[start..])).collect(), subject)
         }
         (_, None, Some(line)) => (by_name.iter().map(|name| format!("{name}:{line}")).collect(), subject),
-        (Subject::Site(site), ..) => (by_name.into(), Subject::Function(counts.tree.home(site))),
-        _ => (by_name.into(), subject),
+        _ => (by_name.into(), Subject::Function(subject.function(&counts.tree))),
     };
     spellings.iter().find(|text| names_only(text, subject)).unwrap_or(&spellings[0]).clone()
 }

@@ -84,10 +84,7 @@ impl<'p> Study<'p> {
     pub fn file_and_line(&self, site: &Site) -> Option<(String, u32)> {
         let place = |site: &Site| site.file.clone().zip(site.line);
         place(site).or_else(|| place(&self.other_grain(site)?)).or_else(|| {
-            let function = match self.subject(site)? {
-                Subject::Site(site) => self.counts.tree.home(site),
-                Subject::Function(function) => function,
-            };
+            let function = self.subject(site)?.function(&self.counts.tree);
             Some((site.file.clone()?, self.counts.profile.frames.function(function).first_line.max(1)))
         })
     }

@@ -119,6 +119,8 @@ pub struct Run {
     /// The wall-clock seconds that the samples cover.
     pub seconds: Option<f64>,
     pub commit: Option<String>,
+    /// The exit status of a whole run, where that is known.
+    pub status: Option<u32>,
     /// The moments that the program named, in seconds from the start.
     pub marks: Vec<(f64, String)>,
 }

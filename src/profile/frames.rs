@@ -186,3 +186,22 @@ impl Frames {
         (0..self.frames.len() as u32).map(FrameId)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_native_function_spans_files_unless_it_is_a_bare_rust_name() {
+        let functions = |name, files: [&str; 2]| {
+            let mut frames = Frames::default();
+            for file in files {
+                frames.intern_native(Location { name, file, line: 1, ..Location::default() });
+            }
+            frames.function_ids().len()
+        };
+        assert_eq!(functions("parse", ["parse.c", "list.h"]), 1);
+        assert_eq!(functions("Tree::new", ["tree.rs", "vec.rs"]), 1);
+        assert_eq!(functions("new", ["tree.rs", "vec.rs"]), 2);
+    }
+}

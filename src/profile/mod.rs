@@ -14,7 +14,7 @@ pub use builder::Builder;
 pub use capture::{Capture, Clock, Detail, Run, Unit};
 pub(crate) use frames::id;
 pub use frames::{Frame, FrameId, Frames, FunctionId, Location, TextId};
-pub use samples::{Sample, Samples, State, Thread, ThreadId};
+pub use samples::{Column, Sample, Samples, State, Thread, ThreadId};
 pub use stacks::{StackId, Stacks};
 pub use table::{Call, FunctionTotal, Table, Tally};
 

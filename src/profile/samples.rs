@@ -69,13 +69,13 @@ struct Pause {
 
 /// A column that takes no room while all its values are equal, as most are in most inputs.
 #[derive(Debug, Default, Clone)]
-struct Column<T> {
+pub struct Column<T> {
     /// Rows past the end have the last value.
     values: Vec<T>,
 }
 
 impl<T: Copy + PartialEq> Column<T> {
-    fn set_last(&mut self, row: usize, value: T) {
+    pub fn set_last(&mut self, row: usize, value: T) {
         let last = self.values.last().copied();
         if last != Some(value) {
             self.values.resize(row, last.unwrap_or(value));
@@ -83,7 +83,11 @@ impl<T: Copy + PartialEq> Column<T> {
         }
     }
 
-    fn get(&self, row: usize) -> T {
+    pub fn is_even(&self) -> bool {
+        self.values.len() <= 1
+    }
+
+    pub fn get(&self, row: usize) -> T {
         self.values[row.min(self.values.len() - 1)]
     }
 }
@@ -112,6 +116,11 @@ impl Samples {
         self.threads.set_last(row, sample.thread);
         self.times.set_last(row, sample.time.unwrap_or(NO_TIME));
         self.states.set_last(row, sample.state);
+    }
+
+    pub fn reweigh(&mut self, weight: impl Fn(usize) -> f64) {
+        self.weights = Column::default();
+        (0..self.len()).for_each(|row| self.weights.set_last(row, weight(row)));
     }
 
     /// Starts a pause: the samples up to the next one were taken at one moment. A profile has

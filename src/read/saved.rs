@@ -177,7 +177,7 @@ fn capture(saved: Saved) -> Result<Capture, Fault> {
         unit: Unit::named(&saved.unit, saved.unit_is_time),
         clock: saved.clock.map(|clock| entry(&CLOCKS, clock, "clock").copied()).transpose()?,
         detail: *entry(&DETAILS, saved.detail, "level of detail")?,
-        run: Run { command, started, seconds, commit, marks },
+        run: Run { command, started, seconds, commit, status: None, marks },
         uncounted,
         ordered,
         period,

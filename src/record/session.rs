@@ -265,7 +265,9 @@ impl<'a> Session<'a> {
         let ran_through = matches!(ending, Ending::ProgramEnded) && program.has_exited();
         let collected = microseconds(clock.collected(recorder.now()));
         let mut writer = recorder.writer.lock();
-        writer.write(Entry::End(End { collected, whole_run: ran_through && !self.was_ever_off }));
+        let whole_run = ran_through && !self.was_ever_off;
+        let status = program.status().filter(|_| whole_run).map(u32::from);
+        writer.write(Entry::End(End { collected, whole_run, status }));
         if let Err(error) = writer.flush() {
             ending = Ending::WriteFailed(error);
         }

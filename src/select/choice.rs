@@ -39,6 +39,17 @@ pub fn chosen_samples(profile: &Profile, scope: &Scope) -> Result<Vec<bool>, Que
     Ok(chosen)
 }
 
+/// The chosen threads and time in words, unless that is all of them.
+pub fn in_words(scope: &Scope) -> Option<String> {
+    let parts = [
+        (!scope.threads.is_empty())
+            .then(|| format!(" in the threads that match {}", scope.threads.join(" or "))),
+        scope.from.as_ref().map(|from| format!(" from {from}")),
+        scope.to.as_ref().map(|to| format!(" up to {to}")),
+    ];
+    Some(String::from_iter(parts.into_iter().flatten())).filter(|words| !words.is_empty())
+}
+
 /// The times of the first and last samples.
 pub fn time_span(profile: &Profile) -> Option<(f64, f64)> {
     let times = profile.samples.moments().filter_map(|(time, _)| time);

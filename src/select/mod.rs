@@ -78,6 +78,8 @@ pub struct Selection<'p> {
     pub observations: Option<f64>,
     /// Whether the samples come from one thread, so that their sum is run time.
     pub is_one_thread: bool,
+    /// The chosen threads and time, as in " from 2s", unless that is all of them.
+    pub choice: Option<String>,
     /// The tally of the leaves before each leaf.
     sums: Rc<[Tally]>,
     own_sites: Rc<[bool]>,
@@ -103,6 +105,7 @@ impl<'p> Selection<'p> {
             total: sums[sums.len() - 1],
             observations: profile.capture.uncounted.is_none().then_some(weights.observations),
             is_one_thread,
+            choice: choice::in_words(scope),
             sums,
             own_sites: tree.sites.iter().map(|site| own.has(site.frame)).collect(),
             tree: Rc::new(tree),

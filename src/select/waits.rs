@@ -4,15 +4,21 @@ use super::{Origin, Words, table_name};
 use crate::profile::{Clock, FrameId, Location, Profile, Sample, State};
 use serde::Serialize;
 
+/// What a thread was doing in one sample.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Activity {
+    /// Computing, or ready to.
     Running,
+    /// Waiting for time to pass.
     Asleep,
     /// In I/O, or blocked for a reason that the frames do not show.
     Blocked,
+    /// Waiting for a child process to end.
     WaitingForChild,
+    /// Waiting for a lock, a queue or another thread's end.
     WaitingForThread,
+    /// In `accept`, an event loop or an idle pool.
     WaitingForWork,
     /// Not in the program at all: an idle CPU or engine.
     Idle,
@@ -31,6 +37,7 @@ impl Activity {
         matches!(self, Activity::Asleep | Activity::Blocked | Activity::WaitingForChild)
     }
 
+    /// The words that reports use for it.
     pub fn label(self) -> &'static str {
         match self {
             Activity::Running => "running",

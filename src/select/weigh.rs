@@ -19,6 +19,7 @@ pub enum Fate {
 /// Samples that were left out of the total, and why.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct SetAside {
+    /// What those stacks were doing.
     pub reason: String,
     /// The stacks left out.
     pub samples: u64,

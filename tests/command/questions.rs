@@ -103,6 +103,16 @@ fn the_tree_shows_a_recursion_group_as_one_level() {
 }
 
 #[test]
+fn the_tree_passes_over_a_library_function_that_only_calls_back() {
+    let below_main = |own_work: u32| {
+        let profile = stacks(&["main:1 qsort compare:5 | 97", &format!("main:1 qsort | {own_work}")]);
+        Scratch::new().with("p", profile).json("p --view tree")["view"]["tree"][0]["callees"][0]["function"]
+            .clone()
+    };
+    assert_eq!([3, 30].map(below_main), ["compare", "qsort"]);
+}
+
+#[test]
 fn an_input_without_stacks_says_how_to_capture_them() {
     let flat = r#"<Report><Function FQN="A.Main" TotalTime="100" OwnTime="30" Samples="50" Instances="1"/>
         <Function FQN="A.Sum" TotalTime="70" OwnTime="70" Samples="35" Instances="1"/></Report>"#;

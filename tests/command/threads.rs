@@ -173,6 +173,8 @@ fn threads_and_time_can_be_chosen() {
     assert_eq!(first_fix("--thread main --to 295ms"), (30, 20));
     assert_eq!(first_fix("--thread main --from loaded"), (50, 30));
     assert_eq!(first_fix("--thread worker --from 75%"), (25, 40));
+    let header = "The total is the part of the run in the threads that match main from loaded up to 75%.";
+    assert_says(&scratch.text("p --thread main --from loaded --to 75%"), header);
     assert_says(&scratch.text("p --view threads"), "100 worker-1 100% running work app/app.c:40");
     assert_says(&scratch.error("p --thread nobody"), "`--view threads` lists them");
     assert_says(&scratch.error("p --from 9s"), "The profile lasts 0.990 s");

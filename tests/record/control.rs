@@ -125,3 +125,16 @@ fn with_json_the_programs_output_goes_to_standard_error() {
     let run = Sandbox::with("split").record("--json -- ./split 0.3").expect(0).says("asleep");
     assert!(Report(serde_json::from_str(&run.out).unwrap()).samples("main") > 0);
 }
+
+#[test]
+fn a_run_that_fails_early_is_no_speedup() {
+    let sandbox = Sandbox::with("split");
+    let mode_after = |script: &str, status| {
+        std::fs::write(sandbox.path("job"), script).unwrap();
+        let json = sandbox.stackfrac("record --json -- sh job").expect(status).out;
+        serde_json::from_str::<serde_json::Value>(&json).unwrap()["comparison"]["mode"].clone()
+    };
+    mode_after("./split 0.6", 0);
+    assert_eq!(mode_after("./split 0.3; exit 1", 1), "shares_only");
+    assert_eq!(mode_after("./split 0.3; exit 1", 1), "same_work");
+}

@@ -5,6 +5,7 @@ use crate::analysis::Counts;
 use crate::profile::{Clock, Tally, Unit};
 use crate::select::QueryError;
 use crate::stats::change::{self, Seen};
+use std::collections::BTreeSet;
 
 /// Two runs of one program differ by this much through caches, clocks and neighbours alone.
 const MARGIN: f64 = 1.25;
@@ -84,8 +85,18 @@ impl Judge {
             is_timed && captures().all(|capture| capture.whole_run || capture.unit == Unit::Milliseconds);
         let has_one_clock = !(captures().any(|capture| capture.clock == Some(Clock::Wall))
             && captures().any(|capture| capture.clock == Some(Clock::Cpu)));
-        let mode = if same_work || is_whole && has_one_clock { Mode::SameWork } else { Mode::SharesOnly };
+        let statuses = BTreeSet::from_iter(captures().filter_map(|capture| capture.run.status));
+        let mode = if same_work || is_whole && has_one_clock && statuses.len() < 2 {
+            Mode::SameWork
+        } else {
+            Mode::SharesOnly
+        };
         let mut notes = Vec::new();
+        if let Some(failure) = statuses.last().filter(|_| statuses.len() > 1) {
+            notes.push(format!(
+                "Not all of the runs ended with status {failure}, so some may have stopped early."
+            ));
+        }
         if !has_one_clock {
             notes.push(
                 "One side is wall-clock time and the other CPU time, so waiting shows as a change."

@@ -1,7 +1,7 @@
 //! The focus between its callers and callees, in the order of a stack: up is always outwards.
 
 use super::Material;
-use crate::analysis::{self, Branch, Butterfly, Query, Question, Site, View, pattern_for};
+use crate::analysis::{self, Branch, Butterfly, Question, Site};
 use crate::browse::keys::Way;
 use crate::browse::sheet::*;
 use crate::browse::study::Study;
@@ -68,21 +68,7 @@ pub fn neighbour(study: &Study, site: &Site, way: Way) -> Result<Site, QueryErro
 }
 
 fn butterfly(study: &Study, sites: &[Site], most: usize, deeper: usize) -> Result<Butterfly, QueryError> {
-    let (counts, target) = (&study.counts, study.target(sites)?);
-    if study.has_stacks()
-        && (counts.profile.table.functions.is_empty() || !target.region(&counts.tree).is_empty())
-    {
-        return Ok(analysis::butterfly(counts, &target, most, deeper));
-    }
-    // What the input only states is answered by name, as the command does.
-    let query = Query {
-        focus: Some(pattern_for(counts, target.subjects[0])),
-        top: Some(most),
-        all_tables: false,
-        view: View::Threads,
-        ..Query::default()
-    };
-    Ok(Question::new(&query)?.report(counts)?.focus.expect("a query with a focus has a butterfly"))
+    Ok(analysis::butterfly(&study.counts, &study.target(sites)?, most, deeper))
 }
 
 /// Where a branch leads. A call that the input only states is named after its caller.

@@ -1,7 +1,7 @@
 //! The samples of each of perf's events, and what they mean once one event is chosen. Both the
 //! text and perf.data are read through this.
 
-use crate::profile::{Builder, Capture, Clock, Sample, StackId, State, ThreadId, Unit};
+use crate::profile::{Builder, Capture, Clock, Column, Sample, Samples, StackId, State, ThreadId, Unit};
 use crate::read::{Fault, choose_event};
 use foldhash::HashSet;
 use foldhash::fast::RandomState;
@@ -32,9 +32,16 @@ pub struct Task<'a> {
     pub tid: Option<i32>,
 }
 
+/// The samples of one event, each of weight 1 so far.
+struct Hits {
+    kind: Kind,
+    samples: Samples,
+    periods: Column<Option<u64>>,
+}
+
 #[derive(Default)]
 pub struct Log {
-    events: IndexMap<String, Vec<Hit>, RandomState>,
+    events: IndexMap<String, Hits, RandomState>,
     names: HashSet<(ThreadId, String)>,
     /// The kernel's stand-in for a CPU with nothing to run.
     idle: Option<ThreadId>,
@@ -44,7 +51,11 @@ impl Log {
     pub fn event(&mut self, name: &str) -> EventId {
         let entry = self.events.entry(name.to_owned());
         let id = EventId(entry.index());
-        entry.or_default();
+        entry.or_insert_with(|| Hits {
+            kind: Kind::of(name),
+            samples: Samples::default(),
+            periods: Column::default(),
+        });
         id
     }
 
@@ -64,38 +75,39 @@ impl Log {
         thread
     }
 
-    pub fn push(&mut self, event: EventId, hit: Hit) {
-        self.events[event.0].push(hit);
+    pub fn push(&mut self, event: EventId, Hit { stack, thread, time, period }: Hit) {
+        let Hits { kind, samples, periods } = &mut self.events[event.0];
+        let is_off_cpu = Some(thread) == self.idle || *kind == Kind::OffCpu;
+        let state = if is_off_cpu { State::Blocked } else { State::Running };
+        periods.set_last(samples.len(), period);
+        samples.push(Sample { thread, time, state, ..Sample::of(stack) });
     }
 
     /// The samples of all events.
     pub fn samples(&self) -> usize {
-        self.events.values().map(Vec::len).sum()
+        self.events.values().map(|hits| hits.samples.len()).sum()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.events.values().all(Vec::is_empty)
+        self.samples() == 0
     }
 
-    /// Adds the samples of the wanted event, or of the one nearest to time.
+    /// Gives the builder the samples of the wanted event, or of the one nearest to time.
     pub fn finish(mut self, wanted: Option<&str>, builder: &mut Builder) -> Result<(), Fault> {
-        self.events.retain(|_, hits| !hits.is_empty());
+        self.events.retain(|_, hits| !hits.samples.is_empty());
         let names: Vec<_> = self.events.keys().map(String::as_str).collect();
         let Some(default) = self.default_event() else { return Ok(()) };
         let chosen = match names[..] {
             [""] => 0,
             _ => choose_event(&names, wanted, default, &mut builder.capture)?,
         };
-        let (name, hits) = (names[chosen], &self.events[chosen]);
-        let scale = describe(name, hits, &mut builder.capture);
-        for hit in hits {
-            let is_off_cpu = Some(hit.thread) == self.idle || Kind::of(name) == Kind::OffCpu;
-            let state = if is_off_cpu { State::Blocked } else { State::Running };
-            let weight = scale.map_or(1.0, |scale| hit.period.unwrap_or(1) as f64 * scale);
-            let Hit { stack, thread, time, .. } = *hit;
-            builder.samples.push(Sample { stack, weight, count: 1, thread, time, state });
+        let name = names[chosen].to_owned();
+        let Hits { samples, periods, .. } = &mut self.events[chosen];
+        if let Some(scale) = describe(&name, periods, &mut builder.capture) {
+            samples.reweigh(|row| periods.get(row).unwrap_or(1) as f64 * scale);
         }
-        if hits.iter().all(|hit| builder.stacks.caller(hit.stack) == StackId::EMPTY) {
+        builder.samples = std::mem::take(samples);
+        if builder.samples.iter().all(|sample| builder.stacks.caller(sample.stack) == StackId::EMPTY) {
             builder
                 .capture
                 .note("The samples have no callers. Record with `perf record --call-graph dwarf`.");
@@ -108,7 +120,7 @@ impl Log {
     fn default_event(&self) -> Option<usize> {
         let first = counter(self.events.keys().min_by_key(|name| Kind::of(name))?);
         let alike = self.events.iter().enumerate().filter(|(_, (name, _))| counter(name) == first);
-        alike.min_by_key(|(_, (_, hits))| Reverse(hits.len())).map(|(index, _)| index)
+        alike.min_by_key(|(_, (_, hits))| Reverse(hits.samples.len())).map(|(index, _)| index)
     }
 }
 
@@ -152,13 +164,13 @@ fn counter(event: &str) -> &str {
 }
 
 /// Sets the unit, and gives the weight of a period of 1 unless every sample weighs the same.
-fn describe(event: &str, hits: &[Hit], capture: &mut Capture) -> Option<f64> {
+fn describe(event: &str, periods: &Column<Option<u64>>, capture: &mut Capture) -> Option<f64> {
     let kind = Kind::of(event);
-    let is_even = hits.iter().all(|hit| hit.period == hits[0].period);
+    let is_even = periods.is_even();
     capture.ordered = kind != Kind::OffCpu;
     capture.clock = matches!(kind, Kind::Clock | Kind::Work).then_some(Clock::Cpu);
     if kind == Kind::Clock && is_even {
-        capture.period = hits[0].period.map(|nanoseconds| nanoseconds as f64 / 1e9);
+        capture.period = periods.get(0).map(|nanoseconds| nanoseconds as f64 / 1e9);
     }
     if kind == Kind::OffCpu {
         capture.uncounted = Some("perf sums the time off the CPU, and does not sample it".into());
@@ -168,7 +180,7 @@ fn describe(event: &str, hits: &[Hit], capture: &mut Capture) -> Option<f64> {
         Kind::Clock | Kind::Work if is_even => (Unit::Samples, None),
         Kind::Clock | Kind::OffCpu => (Unit::Milliseconds, Some(1e-6)),
         Kind::Work => (Unit::Work(name), Some(1.0)),
-        Kind::Other if hits[0].period.is_none() => (Unit::Other(format!("{name} samples")), None),
+        Kind::Other if periods.get(0).is_none() => (Unit::Other(format!("{name} samples")), None),
         Kind::Other => (Unit::Other(name), Some(1.0)),
     };
     capture.unit = unit;

@@ -183,6 +183,7 @@ impl Contents {
         capture.clock = Some(if self.start.cpu_clock { Clock::Cpu } else { Clock::Wall });
         capture.ordered = true;
         capture.whole_run = self.end.as_ref().is_some_and(|end| end.whole_run);
+        capture.run.status = self.end.as_ref().and_then(|end| end.status);
         capture.run.command = Some(std::mem::take(&mut self.start.command));
         capture.run.started = Some(self.start.started);
         capture.run.commit = self.start.commit.take();

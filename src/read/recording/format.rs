@@ -169,6 +169,9 @@ pub struct End {
     pub collected: u64,
     #[prost(bool, tag = "2")]
     pub whole_run: bool,
+    /// The exit status of a whole run.
+    #[prost(uint32, optional, tag = "3")]
+    pub status: Option<u32>,
 }
 
 /// Each state at its code.

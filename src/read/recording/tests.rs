@@ -37,7 +37,7 @@ fn fault(bytes: &[u8]) -> String {
 
 #[test]
 fn a_thread_keeps_its_stack_until_a_pause_changes_it() {
-    let end = Entry::End(End { collected: 60_000, whole_run: true });
+    let end = Entry::End(End { collected: 60_000, whole_run: true, status: None });
     let profile = read(Default::default(), [pause(&[1, 1, 2, 2, 2, 1]), pause(&[]), pause(&[2, 0, 0]), end]);
     assert_eq!(profile.folded_lines(), ["main 1", "main;work 1", "main 1", "main;work 1", "main 1"]);
     assert_eq!(profile.samples.get(0).state, State::Blocked);
