@@ -3,7 +3,7 @@
 import json
 import random
 import struct
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count, groupby
 
@@ -152,24 +152,48 @@ def cpuprofile(stacks: list[Stack]) -> Iterable[str]:
     yield json.dumps(document, separators=(",", ":"))
 
 
-def firefox(stacks: list[Stack]) -> Iterable[str]:
+def firefox_thread(number: int, stacks: list[Stack]) -> dict[str, object]:
+    """With samply's columns, many of which hold one value throughout."""
+
+    def table(rows: int, same: Mapping[str, object], **columns: Sequence[object]) -> dict[str, object]:
+        return {"length": rows, **columns, **{key: [value] * rows for key, value in same.items()}}
+
     (_, *nodes), leaves = call_tree(stacks)
-    frames = {frame: row for row, frame in enumerate(sorted({node.frame for node in nodes}))}
-    functions = range(max(frames)[0] + 1)
-    thread = {
-        "name": "shop",
-        "tid": 700,
-        "samples": {"stack": [leaf - 1 for leaf in leaves], "time": [at + 0.125 for at in range(len(leaves))]},
-        "stackTable": {
-            "frame": [frames[node.frame] for node in nodes],
-            "prefix": [node.caller - 1 if node.caller else None for node in nodes],
-        },
-        "frameTable": {"func": [f for f, _ in frames], "line": [line for _, line in frames]},
-        "funcTable": {"name": [2 * f for f in functions], "fileName": [2 * f + 1 for f in functions]},
+    frames = {frame: row for row, frame in enumerate(dict.fromkeys(node.frame for node in nodes))}
+    functions = {f: row for row, f in enumerate(dict.fromkeys(f for f, _ in frames))}
+    return {
+        "name": "worker",
+        "tid": 700 + number,
+        "samples": table(
+            len(leaves), {"timeDeltas": 1.015168, "weight": 1, "threadCPUDelta": 998}, stack=[n - 1 for n in leaves]
+        ),
+        "stackTable": table(
+            len(nodes),
+            {},
+            frame=[frames[node.frame] for node in nodes],
+            prefix=[node.caller - 1 if node.caller else None for node in nodes],
+        ),
+        "frameTable": table(
+            len(frames),
+            dict(inlineDepth=0, category=2, subcategory=0, nativeSymbol=None, innerWindowID=0, column=None),
+            func=[functions[f] for f, _ in frames],
+            line=[line for _, line in frames],
+            address=[64 * f + line for f, line in frames],
+        ),
+        "funcTable": table(
+            len(functions),
+            dict(isJS=False, relevantForJS=False, resource=-1, lineNumber=None, columnNumber=None),
+            name=[2 * row for row in functions.values()],
+            fileName=[2 * row + 1 for row in functions.values()],
+        ),
         "stringArray": [text(f) for f in functions for text in (name, file)],
     }
+
+
+def firefox(stacks: list[Stack]) -> Iterable[str]:
+    threads = [firefox_thread(number, stacks[number::THREADS]) for number in range(THREADS)]
     meta = {"preprocessedProfileVersion": 55, "interval": 1}
-    yield json.dumps({"meta": meta, "threads": [thread]}, separators=(",", ":"))
+    yield json.dumps({"meta": meta, "threads": threads}, separators=(",", ":"))
 
 
 def recording(stacks: list[Stack]) -> Iterable[bytes]:

@@ -63,7 +63,13 @@ impl<'a> Input<'a> {
     /// All of the input, for formats that cannot be streamed.
     pub fn read_whole(&mut self) -> Result<Vec<u8>, Fault> {
         let mut bytes = Vec::new();
-        let outcome = self.take(limits::WHOLE_BYTES).read_to_end(&mut bytes);
+        let mut whole = self.take(limits::WHOLE_BYTES);
+        let outcome = loop {
+            match (&mut whole).take(1 << 20).read_to_end(&mut bytes) {
+                Ok(1..) => {}
+                other => break other,
+            }
+        };
         outcome.map_err(|error| Fault::from(error).at(Position::Byte(bytes.len() as u64)))?;
         if self.read(&mut [0])? > 0 {
             return Err(too_large());

@@ -9,7 +9,7 @@
 //!     + ! 794 read  (in libsystem_kernel.dylib) + 10  [0x7fff739069de]
 //! ```
 
-use super::chunks::Spellings;
+use super::memo::Memo;
 use super::*;
 use crate::profile::{Builder, Clock, FrameId, Location, Sample, StackId, ThreadId, UNKNOWN};
 
@@ -33,10 +33,11 @@ fn read(input: &mut Input) -> Result<Profile, Fault> {
     tree.builder.capture.clock = Some(Clock::Wall);
     let mut in_tree = false;
     lines::for_each_line(input, |line| {
-        let text = line.trim();
         if let Some(row) = row(line).filter(|_| in_tree) {
-            tree.add(row)?;
-        } else if text.starts_with(TITLE) {
+            return tree.add(row);
+        }
+        let text = line.trim();
+        if text.starts_with(TITLE) {
             tree.builder.capture.period = period(text);
         } else if text == START || ENDS.iter().any(|end| text.starts_with(end)) {
             tree.close_from(0);
@@ -71,7 +72,11 @@ struct Row<'a> {
 }
 
 fn row(line: &str) -> Option<Row<'_>> {
-    let column = line.bytes().position(|byte| !matches!(byte, b' ' | b'\t' | b'+' | b'!' | b':' | b'|'))?;
+    let is_bar = |byte: u8| b" \t+!:|".iter().fold(false, |is_bar, &bar| is_bar | (bar == byte));
+    // Half of a report is indentation. Without an early exit, a block is checked at once.
+    let is_indentation = |block: &&[u8; 16]| block.iter().fold(true, |all, &byte| all & is_bar(byte));
+    let skipped = 16 * line.as_bytes().as_chunks().0.iter().take_while(is_indentation).count();
+    let column = skipped + line[skipped..].bytes().position(|byte| !is_bar(byte))?;
     let (count, text) = line[column..].split_once(' ')?;
     Some(Row { column, count: count.parse().ok()?, text: text.trim() })
 }
@@ -82,7 +87,7 @@ struct Tree {
     /// The last row and its callers, outermost first.
     path: Vec<Node>,
     thread: ThreadId,
-    frames: Spellings<FrameId>,
+    frames: Memo<FrameId>,
 }
 
 struct Node {
@@ -124,8 +129,7 @@ impl Tree {
     }
 
     fn frame(&mut self, text: &str) -> FrameId {
-        let number = self.frames.number(text.as_bytes());
-        self.frames.meaning(number, |_| {
+        self.frames.get(text, || {
             let location = location(text);
             self.builder
                 .frames

@@ -13,6 +13,7 @@ pub(crate) mod json;
 mod labels;
 mod limits;
 mod lines;
+mod memo;
 mod stems;
 pub(crate) mod symbols;
 mod terminal;

@@ -131,8 +131,7 @@ impl<'a> Dump<'a> {
 
     /// Gives the last frame the file and line that stand on a line of their own.
     pub fn place(&mut self, place: Location) {
-        if let Some(frame) = self.open.frames.last_mut().filter(|id| self.locations.get(**id).file.is_empty())
-        {
+        if let Some(frame) = self.open.frames.last_mut() {
             *frame = self.locations.placed(*frame, place);
         }
     }

@@ -38,7 +38,8 @@ struct Gdb {
     /// The number and indentation of a frame that may go on in the next line, and its text so far.
     unfinished: Option<(usize, usize)>,
     frame: String,
-    may_be_whole: bool,
+    /// Where the last line starts in `frame`.
+    last_line: usize,
     /// gdb's number for the last thread, and whether the numbers have been counting up from 1.
     last_thread: Option<(usize, bool)>,
     /// Whether the next frame is one that gdb shows unasked, to say where a thread stands.
@@ -77,14 +78,14 @@ impl Gdb {
         let text = line.trim_start();
         if let Some(joint) = self.joint_with(line) {
             self.frame.extend([joint, text]);
-            self.may_be_whole = may_end_frame(text);
+            self.last_line = self.frame.len() - text.len();
             return;
         }
         self.end(dump);
         if let Some((number, frame)) = numbered(text) {
             self.unfinished = Some((number, indentation(line)));
             frame.clone_into(&mut self.frame);
-            self.may_be_whole = may_end_frame(frame);
+            self.last_line = 0;
         } else if text.starts_with("(gdb)") {
             self.prompt(text, dump);
         } else {
@@ -123,7 +124,7 @@ impl Gdb {
         } else if self.frame.ends_with(") at") {
             Some(" ")
         } else {
-            (!self.may_be_whole).then_some("")
+            (!may_end_frame(&self.frame[self.last_line..])).then_some("")
         }
     }
 
@@ -188,8 +189,8 @@ fn header(text: &str) -> Header<'_> {
 }
 
 fn may_end_frame(text: &str) -> bool {
-    let has_library = || text.contains("from /") || text.contains(") from ") || text.starts_with("from ");
-    text.ends_with(')') || text.ends_with(" called>") || place(text).is_some() || has_library()
+    let has_library = text.contains("from /") || text.contains(") from ") || text.starts_with("from ");
+    text.ends_with(')') || text.ends_with(" called>") || has_library || place(text).is_some()
 }
 
 /// A frame, and whether it was all there.

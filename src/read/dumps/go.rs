@@ -9,9 +9,7 @@
 //! #       0x4a1b2b        main.(*Scorer).links+0x76       /home/dev/app/crawl.go:19
 //! ```
 
-use super::words::{
-    after_address, between, is_number, leading_number, place, split_parentheses, without_echoes,
-};
+use super::words::{after_address, between, is_number, leading_number, place, split_last, without_echoes};
 use super::*;
 
 pub const DIALECT: Dialect = Dialect {
@@ -93,7 +91,8 @@ impl Go {
         } else if text.ends_with(" frames elided...") {
             dump.frame(Location::default());
         }
-        split_parentheses(text).map_or("", |(name, _)| name).clone_into(&mut self.function);
+        let call = text.strip_suffix(')').and_then(|text| split_last(text, "("));
+        call.map_or("", |(name, _)| name).clone_into(&mut self.function);
     }
 }
 

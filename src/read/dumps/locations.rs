@@ -1,21 +1,18 @@
 //! The distinct frames that a dump lists. Each spelling is parsed once, and a frame joins the profile
 //! only when it is known to be the program's.
 
-use super::chunks::Spellings;
+use super::memo::Memo;
 use super::symbols;
 use crate::profile::{Builder, FrameId, Frames, Location, UNKNOWN};
 
-/// It is no part of any UTF-8 text.
-const SEPARATOR: &[u8] = b"\xff";
-
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub struct LocationId(u32);
 
 #[derive(Default)]
 pub struct Locations {
-    by_text: Spellings<Option<LocationId>>,
-    by_parts: Spellings<LocationId>,
-    key: Vec<u8>,
+    by_text: Memo<Option<LocationId>>,
+    by_parts: Memo<LocationId>,
+    by_place: Memo<LocationId>,
     kept: Vec<Kept>,
 }
 
@@ -29,41 +26,31 @@ struct Kept {
 }
 
 impl Locations {
-    /// The frame that a text spells, if it is one. The text is kept, so it should hold nothing that
-    /// differs from stack to stack, such as arguments.
+    /// The frame that a text spells, if it is one. The text should hold nothing that differs from stack
+    /// to stack, such as arguments.
     #[inline]
     pub fn spelled<'a>(
         &mut self,
         text: &'a str,
         parse: impl FnOnce(&'a str) -> Option<Location<'a>>,
     ) -> Option<LocationId> {
-        let number = self.by_text.number(text.as_bytes());
-        self.by_text
-            .meaning(number, |_| parse(text).map(|location| Kept::new(location).add_to(&mut self.kept)))
+        self.by_text.get(text, || parse(text).map(|location| Kept::new(location).add_to(&mut self.kept)))
     }
 
     /// An empty name is an unresolved one.
     pub fn of(&mut self, location: Location) -> LocationId {
-        let number = self.number([location.name, location.module].map(str::as_bytes), location);
-        self.by_parts.meaning(number, |_| Kept::new(location).add_to(&mut self.kept))
+        let Location { name, module, file, line, .. } = location;
+        self.by_parts.get((name, module, file, line), || Kept::new(location).add_to(&mut self.kept))
     }
 
-    /// A frame with the file and line of `place`.
+    /// A frame with the file and line of `place`, unless it has a file.
     pub fn placed(&mut self, id: LocationId, place: Location) -> LocationId {
-        let number = self.number([SEPARATOR, &id.0.to_le_bytes()], place);
-        self.by_parts.meaning(number, |_| {
-            let Kept { name, module, .. } = &self.kept[id.0 as usize];
-            Kept::new(Location { name, module, ..place }).add_to(&mut self.kept)
+        self.by_place.get((id, place.file, place.line), || match self.kept[id.0 as usize].location() {
+            Location { name, module, file: "", .. } => {
+                Kept::new(Location { name, module, ..place }).add_to(&mut self.kept)
+            }
+            _ => id,
         })
-    }
-
-    #[inline]
-    fn number(&mut self, [first, second]: [&[u8]; 2], place: Location) -> u32 {
-        self.key.clear();
-        for part in [first, SEPARATOR, second, SEPARATOR, place.file.as_bytes(), &place.line.to_le_bytes()] {
-            self.key.extend_from_slice(part);
-        }
-        self.by_parts.number(&self.key)
     }
 
     #[inline]

@@ -153,9 +153,10 @@ fn without_columns(mut text: &str) -> (&str, usize) {
 }
 
 fn is_column(word: &str) -> bool {
-    let is_half =
-        |half: &[u8]| !half.is_empty() && half.iter().all(u8::is_ascii_hexdigit) || half == b"--------";
-    word == ":" || word.as_bytes().split(|&byte| byte == b'`').all(is_half)
+    // Without an early exit, this takes many bytes at a time.
+    let is_address =
+        word.bytes().fold(!word.is_empty(), |all, byte| all & (byte.is_ascii_hexdigit() | (byte == b'`')));
+    is_address || matches!(word, ":" | "--------" | "--------`--------")
 }
 
 /// `module!name+0x12`, `module+0x4a02` or a bare address. `kp` and `kv` add parentheses.

@@ -17,7 +17,7 @@ use super::*;
 use crate::profile::{Builder, Capture, Clock, Sample, State, ThreadId, Unit};
 use addresses::Addresses;
 use document::{Document, SampleTable, Thread};
-use tables::{Row, Tables};
+use tables::{Known, Row, Tables};
 
 pub const FORMAT: Format = Format {
     label: "Firefox Profiler",
@@ -37,9 +37,10 @@ fn detect(head: &Head) -> bool {
 fn read(input: &mut Input) -> Result<Profile, Fault> {
     let document = parse(&json::read_text(input)?)?;
     let mut builder = Builder::default();
-    let mut addresses = Addresses::for_profile(input.path, &mut builder.capture);
+    let addresses = Addresses::for_profile(input.path, &mut builder.capture);
+    let mut known = Known { addresses, frames: Default::default() };
     let mut intern = |tables: Option<Tables>, builder: &mut Builder| {
-        tables.map(|tables| tables.intern(&mut addresses, builder)).transpose()
+        tables.map(|tables| tables.intern(&mut known, builder)).transpose()
     };
     let shared = intern(Tables::shared(&document), &mut builder)?.unwrap_or_default();
     let mut samples = Vec::new();
@@ -48,7 +49,7 @@ fn read(input: &mut Input) -> Result<Profile, Fault> {
         let id = describe_thread(index, thread, &mut builder);
         add_samples(&thread.samples, own.as_ref().unwrap_or(&shared), id, &mut samples)?;
     }
-    addresses.report(&mut builder.capture);
+    known.addresses.report(&mut builder.capture);
     samples.sort_by(|a, b| a.time.unwrap_or(0.0).total_cmp(&b.time.unwrap_or(0.0)));
     builder.capture.ordered = samples.iter().all(|sample| sample.time.is_some());
     // The same format holds imports that saw only running threads.

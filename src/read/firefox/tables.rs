@@ -4,6 +4,7 @@ use super::addresses::Addresses;
 use super::document::*;
 use crate::profile::{Builder, Frame, FrameId, Frames, Location, StackId};
 use crate::read::json::{entry, url_as_path};
+use crate::read::memo::Memo;
 use crate::read::{Fault, symbols};
 
 pub struct Tables<'a> {
@@ -21,6 +22,12 @@ pub struct Tables<'a> {
 pub struct Row {
     pub stack: StackId,
     pub is_idle: bool,
+}
+
+/// What the tables of all threads have in common.
+pub struct Known {
+    pub addresses: Addresses,
+    pub frames: Memo<FrameId>,
 }
 
 impl<'a> Tables<'a> {
@@ -49,12 +56,12 @@ impl<'a> Tables<'a> {
         })
     }
 
-    pub fn intern(&self, addresses: &mut Addresses, builder: &mut Builder) -> Result<Vec<Row>, Fault> {
+    pub fn intern(&self, known: &mut Known, builder: &mut Builder) -> Result<Vec<Row>, Fault> {
         // Each row's frames, as a range of one list, since every stack looks its row up.
         let (mut frames, mut ranges) = (Vec::new(), Vec::new());
         for row in 0..self.frames.func.len() {
             let start = frames.len() as u32;
-            frames.extend(self.intern_frame(row, addresses, &mut builder.frames)?);
+            frames.extend(self.intern_frame(row, known, &mut builder.frames)?);
             ranges.push((start, frames.len() as u32));
         }
         let mut rows = Vec::with_capacity(self.stacks.frame.len());
@@ -91,7 +98,7 @@ impl<'a> Tables<'a> {
     fn intern_frame(
         &self,
         row: usize,
-        addresses: &mut Addresses,
+        known: &mut Known,
         frames: &mut Frames,
     ) -> Result<Vec<FrameId>, Fault> {
         let function = self.frames.func.required(row, "frame")?;
@@ -105,29 +112,31 @@ impl<'a> Tables<'a> {
         if let (Some(library), Some(address), true) =
             (library, self.frames.address.get(row), name.starts_with("0x"))
         {
-            return Ok(addresses.intern(library, address as u64, name, frames));
+            return Ok(known.addresses.intern(library, address as u64, name, frames));
         }
-        let generated = (&*self.file(function)?, self.functions.line_number.line(function));
+        let (generated, module) = (self.url(function)?, library.map_or("", Library::module));
         let start = self.original(self.functions.original_location.get(function))?;
-        let (file, first_line) = start.as_ref().map_or(generated, |(file, line)| (file, *line));
-        let (name, module) = (&symbols::readable(name), library.map_or("", Library::module));
-        let function = frames.intern_function(Location { name, module, file, line: 0, first_line });
+        let start = start.unwrap_or((generated, self.functions.line_number.line(function)));
         let place = self.original(self.frames.original_location.get(row))?;
-        let (file, line) =
-            place.as_ref().map_or((generated.0, self.frames.line.line(row)), |(file, line)| (file, *line));
-        let file = frames.intern_text(file);
-        Ok(vec![frames.intern_frame(Frame { function, file, line })])
+        let place = place.unwrap_or((generated, self.frames.line.line(row)));
+        Ok(vec![known.frames.get((name, module, start, place), || {
+            let (name, file) = (&symbols::readable(name), &url_as_path(start.0));
+            let function =
+                frames.intern_function(Location { name, module, file, line: 0, first_line: start.1 });
+            let file = frames.intern_text(&url_as_path(place.0));
+            frames.intern_frame(Frame { function, file, line: place.1 })
+        })])
     }
 
-    fn file(&self, function: usize) -> Result<String, Fault> {
+    fn url(&self, function: usize) -> Result<&'a str, Fault> {
         match (self.functions.source.get(function), self.functions.file_name.get(function)) {
             (Some(source), _) => self.source(source),
-            (None, Some(name)) => self.string(name).map(url_as_path),
-            (None, None) => Ok(String::new()),
+            (None, Some(name)) => self.string(name),
+            (None, None) => Ok(""),
         }
     }
 
-    fn original(&self, location: Option<usize>) -> Result<Option<(String, u32)>, Fault> {
+    fn original(&self, location: Option<usize>) -> Result<Option<(&'a str, u32)>, Fault> {
         let table = &self.document.shared.source_location_table;
         let Some((row, source)) = location.and_then(|row| Some((row, table.source.get(row)?))) else {
             return Ok(None);
@@ -135,8 +144,8 @@ impl<'a> Tables<'a> {
         Ok(Some((self.source(source)?, table.line.line(row))))
     }
 
-    fn source(&self, source: usize) -> Result<String, Fault> {
-        self.string(self.document.shared.sources.filename.required(source, "source")?).map(url_as_path)
+    fn source(&self, source: usize) -> Result<&'a str, Fault> {
+        self.string(self.document.shared.sources.filename.required(source, "source")?)
     }
 
     fn string(&self, index: usize) -> Result<&'a str, Fault> {

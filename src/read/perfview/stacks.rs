@@ -3,7 +3,7 @@
 use crate::profile::{
     Builder, Clock, FrameId, Location, Profile, Sample, StackId, State, TextId, ThreadId, Unit,
 };
-use crate::read::chunks::Spellings;
+use crate::read::memo::Memo;
 use crate::read::trace_event::{self, Spelled};
 use crate::read::{Fault, limits, symbols};
 
@@ -31,7 +31,7 @@ pub struct Node {
 #[derive(Default)]
 pub struct Stacks {
     builder: Builder,
-    spellings: Spellings<Piece>,
+    pieces: Memo<Piece>,
     last_time: Option<f64>,
     is_unordered: bool,
     has_metrics: bool,
@@ -43,8 +43,7 @@ pub struct Stacks {
 impl Stacks {
     pub fn piece(&mut self, text: &str) -> Piece {
         let text = text.trim();
-        let number = self.spellings.number(text.as_bytes());
-        self.spellings.meaning(number, |_| parse_piece(text, &mut self.builder))
+        self.pieces.get(text, || parse_piece(text, &mut self.builder))
     }
 
     /// The node of frames that are given innermost first.

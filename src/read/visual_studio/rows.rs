@@ -3,7 +3,7 @@
 use super::columns::{Column, Columns};
 use super::numbers::{self, Locale, Readings};
 use crate::profile::{Builder, FrameId, Location, Sample, Tally, TextId, UNKNOWN, Unit};
-use crate::read::chunks::Spellings;
+use crate::read::memo::Memo;
 use crate::read::{Fault, excerpt};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -51,9 +51,7 @@ pub struct ViewReader {
     view: View,
     costs: Vec<(Readings, Readings, Option<Readings>)>,
     locale: Locale,
-    /// By the cells that locate them, joined in `key`.
-    frames: Spellings<FrameId>,
-    key: Vec<u8>,
+    frames: Memo<FrameId>,
 }
 
 impl ViewReader {
@@ -61,8 +59,8 @@ impl ViewReader {
         let mut builder = Builder::default();
         let columns = Columns::new(titles, event, &mut builder.capture)?;
         let view = View { columns, rows: Vec::new(), builder };
-        let (costs, locale, frames, key) = Default::default();
-        Ok(ViewReader { view, costs, locale, frames, key })
+        let (costs, locale, frames) = Default::default();
+        Ok(ViewReader { view, costs, locale, frames })
     }
 
     pub fn has(&self, column: Column) -> bool {
@@ -91,14 +89,7 @@ impl ViewReader {
         };
         let cells =
             [name, text(Column::Module), text(Column::File), text(Column::Line), text(Column::FirstLine)];
-        self.key.clear();
-        for cell in cells {
-            self.key.extend(cell.as_bytes());
-            // It is no part of any UTF-8 text.
-            self.key.push(0xff);
-        }
-        let number = self.frames.number(&self.key);
-        let frame = self.frames.meaning(number, |_| builder.frames.intern(location(cells)));
+        let frame = self.frames.get(cells, || builder.frames.intern(location(cells)));
         let process = builder.frames.intern_text(text(Column::Process));
         rows.push(Row { kind, level, frame, process, inclusive: 0.0, exclusive: 0.0, percent: None });
 
