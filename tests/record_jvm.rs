@@ -63,3 +63,28 @@ fn attaching_needs_no_help_from_the_jvm_and_says_how_to_get_exact_lines() {
         assert_attaches(&built(), FILE, "java", &["-XX:+DisableAttachMechanism", "-jar", "split.jar"]);
     assert!(has_note(&report, "-XX:+DebugNonSafepoints"));
 }
+
+#[test]
+#[ignore = "needs a JDK"]
+fn a_class_at_the_addresses_of_an_unloaded_one_has_its_own_name() {
+    let sandbox = Sandbox::of("jvm");
+    sandbox.shell("javac Unloads.java");
+    for flag in ["-Xint", "-Xmixed", "-XX:-UsePerfData"] {
+        sandbox.record(&format!("-- java {flag} Unloads")).expect(0);
+        let report = sandbox.report();
+        let [left, right] =
+            ["Left", "Right"].map(|side| report.samples(&format!("Unloads${side}.run")) as f64);
+        assert!((left / (left + right) - 0.5).abs() < 0.15, "{flag}: {left} and {right}");
+    }
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn no_thread_of_the_jvm_is_taken_for_a_main_thread_that_has_ended() {
+    let sandbox = Sandbox::of("jvm");
+    sandbox.shell("javac Outlived.java");
+    let job = Job::ready(sandbox.command("java").arg("Outlived"));
+    sandbox.record(&format!("--pid {} --duration 1", job.program)).expect(0);
+    let report = sandbox.report_with("--confidence 95%");
+    assert!(report.site_share("Outlived.java", "serves") > 0.9, "{report:?}");
+}

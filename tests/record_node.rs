@@ -103,3 +103,29 @@ fn a_running_module_is_attached_to_and_left_running() {
     assert!(report.site("forever.mjs", "sorts").unwrap()["source"].is_string());
     assert!(thread_status(job.program, "TracerPid").iter().all(|tracer| tracer == "0"));
 }
+
+#[test]
+#[ignore = "needs node"]
+fn stacks_and_names_stay_whole_while_the_collector_moves_them() {
+    let sandbox = Sandbox::of("node");
+    sandbox.record("--rate 1000 -- node --max-semi-space-size=1 churn.js 8").expect(0);
+    let folded = sandbox.stackfrac(&format!("export {RECORDING} --to folded")).expect(0).out;
+    let stacks: Vec<_> = folded.lines().filter(|stack| stack.contains(";litter ")).collect();
+    assert!(stacks.len() > 50, "{folded}");
+    for stack in stacks.into_iter().filter(|stack| !stack.contains(";[unknown];")) {
+        let has_all = |side| {
+            let calls = [format!("(/generated/{side}-"), format!(";{side}_1 "), format!(";{side}_2 ")];
+            calls.iter().all(|call| stack.contains(call))
+        };
+        assert!(has_all("left") != has_all("right"), "{stack}");
+    }
+    assert!(sandbox.report().share("[unknown]") < 0.05);
+}
+
+#[test]
+#[ignore = "needs node"]
+fn a_source_map_that_is_no_file_is_left_alone() {
+    let sandbox = Sandbox::of("node");
+    sandbox.shell("rm typed.js.map && mkfifo typed.js.map");
+    sandbox.record("-- node typed.js").expect(0).says("it is no file");
+}

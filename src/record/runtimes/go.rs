@@ -1,6 +1,7 @@
 //! Go: native stacks, joined up where the runtime leaves a goroutine's stack for its thread's, and the
 //! main goroutine also while no thread runs it.
 
+use super::symbols::loaded_symbols;
 use crate::native::{Binary, Cursor, Memory, Outcome, Registers, Step};
 use crate::profile::{StackId, State};
 use crate::record::budget::Budget;
@@ -61,9 +62,8 @@ fn attach(process: &mut Process, recorder: &mut Recorder) -> Result<Option<Box<d
         let mut names = SWITCHES.into_iter().chain(CLOCKS).chain(ROOTS).chain([MAIN, PARK, GOROUTINES]);
         names.find(|known| name.strip_suffix(".abi0").unwrap_or(name) == *known)
     };
-    let loaded = |extent: Range<u64>| extent.start.wrapping_add(bias)..extent.end.wrapping_add(bias);
-    let symbols = binary.symbols(|name| known(name).is_some()).into_iter();
-    let symbols: Vec<_> = symbols.filter_map(|(name, extent)| Some((known(name)?, loaded(extent)))).collect();
+    let symbols = loaded_symbols(binary, bias, |name| known(name).is_some());
+    let symbols: Vec<_> = symbols.filter_map(|(name, extent)| Some((known(name)?, extent))).collect();
     if symbols.is_empty() {
         return Ok(Some(Box::new(native)));
     }

@@ -5,8 +5,11 @@
 //! its unwind information, as 32-bit offsets from a base address.
 
 use crate::native::Memory;
+use crate::record::runtimes::fields::{Fields, partition_point};
 use std::ops::Range;
 
+const END: u64 = 4;
+const UNWIND_INFO: u64 = 8;
 const ENTRY_BYTES: u64 = 12;
 /// Precompiled assemblies are mapped at multiples of this.
 const IMAGE_ALIGNMENT: u64 = 64 << 10;
@@ -47,11 +50,11 @@ impl Table {
     /// A section that shares a page of the file with the header shows a copy of it, at a wrong base.
     fn in_image(base: u64, code: &Range<u64>, memory: &mut dyn Memory) -> Option<Table> {
         memory.word(base).filter(|word| word.to_le_bytes().starts_with(b"MZ"))?;
-        let directory = base + number(base + 0x3c, memory)? + EXCEPTION_DIRECTORY;
-        let first = base + number(directory, memory)?;
-        let count = number(directory + 4, memory)? / ENTRY_BYTES;
+        let directory = base + memory.unsigned(base, 0x3c)? + EXCEPTION_DIRECTORY;
+        let first = base + memory.unsigned(directory, 0)?;
+        let count = memory.unsigned(directory, 4)? / ENTRY_BYTES;
         let mut is_code = |index| {
-            number(first + index * ENTRY_BYTES, memory).is_some_and(|begin| code.contains(&(base + begin)))
+            memory.unsigned(first, index * ENTRY_BYTES).is_some_and(|begin| code.contains(&(base + begin)))
         };
         (base < code.start && is_code(0) && is_code(count.checked_sub(1)?)).then_some(Table {
             base,
@@ -60,12 +63,13 @@ impl Table {
         })
     }
 
-    /// The table of the compiled method that starts nearest below an address. The word before a
-    /// method points to its header, whose first entry leads to unwind information behind the code.
-    pub fn of_method(address: u64, memory: &mut dyn Memory) -> Option<Table> {
+    /// The table of the compiled method that starts nearest below an address, in code that begins at
+    /// `lowest`. The word before a method points to its header, whose first entry leads to unwind
+    /// information behind the code.
+    pub fn of_method(address: u64, lowest: u64, memory: &mut dyn Memory) -> Option<Table> {
         let highest = address & !(METHOD_ALIGNMENT - 1);
-        for start in (highest.saturating_sub(METHOD_BYTES)..=highest).rev().step_by(METHOD_ALIGNMENT as usize)
-        {
+        let lowest = highest.saturating_sub(METHOD_BYTES).max(lowest.saturating_add(8));
+        for start in (lowest..=highest).rev().step_by(METHOD_ALIGNMENT as usize) {
             // Memory is fetched from an address upwards, and this search goes down.
             if start == highest || start % PAGE_BYTES == 0 {
                 memory.word(start.checked_sub(8)? & !(PAGE_BYTES - 1))?;
@@ -84,38 +88,23 @@ impl Table {
 
     fn in_header(header: u64, start: u64, memory: &mut dyn Memory) -> Option<Table> {
         let count =
-            number(header + HEADER_COUNT, memory).filter(|count| (1..=MOST_HANDLERS).contains(count))?;
+            memory.unsigned(header, HEADER_COUNT).filter(|count| (1..=MOST_HANDLERS).contains(count))?;
         let first = header + HEADER_COUNT + 4;
-        let (begin, end) = (number(first, memory)?, number(first + 4, memory)?);
+        let (begin, end) = (memory.unsigned(first, 0)?, memory.unsigned(first, END)?);
         let base = start.checked_sub(begin).filter(|_| begin < end)?;
         let unwind_info =
-            number(first + 8, memory).filter(|info| (end..end + METHOD_BYTES).contains(info))?;
+            memory.unsigned(first, UNWIND_INFO).filter(|info| (end..end + METHOD_BYTES).contains(info))?;
         memory.word(base + unwind_info).filter(|word| word & 7 == UNWIND_VERSION)?;
         Some(Table { base, first, count })
     }
 
     pub fn function_at(&self, address: u64, memory: &mut dyn Memory) -> Option<Function> {
         let offset = address.checked_sub(self.base)?;
-        let (mut low, mut high) = (0, self.count);
-        while low < high {
-            let middle = low.midpoint(high);
-            let entry = self.first + middle * ENTRY_BYTES;
-            let begin = number(entry, memory)?;
-            if offset < begin {
-                high = middle;
-            } else if offset >= number(entry + 4, memory)? {
-                low = middle + 1;
-            } else {
-                return Some(Function {
-                    start: self.base + begin,
-                    unwind_info: self.base + number(entry + 8, memory)?,
-                });
-            }
-        }
-        None
+        let entry = |index: u64| self.first + index * ENTRY_BYTES;
+        let begun = partition_point(self.count, |index| Some(memory.unsigned(entry(index), 0)? <= offset))?;
+        let entry = entry(begun.checked_sub(1)?);
+        memory.unsigned(entry, END).filter(|&end| offset < end)?;
+        let (start, unwind_info) = (memory.unsigned(entry, 0)?, memory.unsigned(entry, UNWIND_INFO)?);
+        Some(Function { start: self.base + start, unwind_info: self.base + unwind_info })
     }
-}
-
-fn number(address: u64, memory: &mut dyn Memory) -> Option<u64> {
-    Some(memory.word(address)? & 0xffff_ffff)
 }

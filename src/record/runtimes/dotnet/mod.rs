@@ -7,7 +7,8 @@ mod naming;
 mod session;
 mod unwind;
 
-use crate::native::{AddressSpace, Cursor, Memory, Outcome, Step};
+use super::LEFT_OUT;
+use crate::native::{AddressSpace, Cursor, Memory, Step};
 use crate::profile::StackId;
 use crate::read::nettrace::code::CodeMap;
 use crate::read::nettrace::modules::list_pdbs;
@@ -177,7 +178,7 @@ impl Source for Dotnet {
 
 impl GeneratedCode for ManagedCode {
     fn walk(&mut self, thread: Pid, _: Cursor, _: &AddressSpace, _: &mut dyn Memory) -> Option<Walk> {
-        self.observers.contains(&thread).then(|| Walk { addresses: Vec::new(), outcome: Outcome::Whole })
+        self.observers.contains(&thread).then_some(LEFT_OUT)
     }
 
     fn step(&mut self, cursor: &Cursor, memory: &mut dyn Memory) -> Option<Step> {

@@ -5,7 +5,8 @@
 use super::functions::{Function, Table};
 use crate::native::{Cursor, Memory, Registers, Step};
 use crate::record::Process;
-use foldhash::HashMap;
+use crate::record::runtimes::fields::Fields;
+use crate::record::runtimes::recent::Recent;
 use std::ops::Range;
 
 const RBP: u8 = 5;
@@ -24,20 +25,24 @@ struct Rule {
 pub struct Unwinder {
     /// Of the mappings below.
     generation: u64,
+    /// In order, with neighbours joined.
     all_code: Vec<Range<u64>>,
     libraries: Vec<Range<u64>>,
     assemblies: Vec<(Range<u64>, Table)>,
-    /// By pc, and whether it was interrupted there. `None` for a stub.
-    rules: HashMap<(u64, bool), Option<Rule>>,
+    /// By pc, and whether it was interrupted there. `None` for a stub. The code of dynamic methods and
+    /// unloaded assemblies is freed for others.
+    rules: Recent<(u64, bool), Option<Rule>>,
 }
 
 impl Unwinder {
     pub fn update(&mut self, process: &Process) {
+        self.rules.forget_old();
         if std::mem::replace(&mut self.generation, process.generation) == process.generation {
             return;
         }
         let (mut known, memory) = (std::mem::take(&mut self.assemblies), &mut process.memory());
-        self.all_code = process.mappings.iter().map(|mapping| mapping.range.clone()).collect();
+        let runs = process.mappings.chunk_by(|lower, upper| lower.range.end == upper.range.start);
+        self.all_code = runs.map(|run| run[0].range.start..run[run.len() - 1].range.end).collect();
         self.libraries.clear();
         for mapping in &process.mappings {
             let range = mapping.range.clone();
@@ -50,12 +55,12 @@ impl Unwinder {
                 self.libraries.push(range);
             }
         }
-        self.rules.retain(|_, rule| rule.is_some());
+        self.rules.known.retain(|_, rule| rule.is_some());
     }
 
     /// Whether a thread was interrupted at this address in generated code that belongs to no method.
     pub fn is_stub(&self, address: u64) -> bool {
-        self.rules.get(&(address, true)) == Some(&None)
+        self.rules.known.get(&(address, true)) == Some(&None)
     }
 
     /// `None` for native code, and on other processors, where every method keeps a frame pointer.
@@ -64,10 +69,15 @@ impl Unwinder {
         if cfg!(not(target_arch = "x86_64")) || self.libraries.iter().any(|code| code.contains(&address)) {
             return None;
         }
-        let rule = *self.rules.entry((cursor.registers.pc, cursor.interrupted)).or_insert_with(|| {
+        let rule = *self.rules.known.entry((cursor.registers.pc, cursor.interrupted)).or_insert_with(|| {
             let function = match self.assemblies.iter().find(|(code, _)| code.contains(&address)) {
                 Some((_, table)) => table.function_at(address, memory),
-                None => Table::of_method(address, memory)?.function_at(address, memory),
+                None => {
+                    // Code that was mapped during this pause is not listed yet.
+                    let code = self.all_code.iter().find(|code| code.contains(&address));
+                    let table = Table::of_method(address, code.map_or(0, |code| code.start), memory)?;
+                    table.function_at(address, memory)
+                }
             };
             rule(cursor, &function?, memory)
         });
@@ -79,19 +89,17 @@ impl Unwinder {
     /// A stub has no frame, but the one that dispatches interface calls pushes a register.
     fn stub_rule(&self, sp: u64, memory: &mut dyn Memory) -> Rule {
         let holds_code = |&offset: &u64| {
-            memory.word(sp + offset).is_some_and(|word| self.all_code.iter().any(|code| code.contains(&word)))
+            memory.field(sp, offset).is_some_and(|word| self.all_code.iter().any(|code| code.contains(&word)))
         };
         Rule { return_address: [0, 8].into_iter().find(holds_code).unwrap_or(0), ..Rule::default() }
     }
 }
 
 fn rule(cursor: &Cursor, function: &Function, memory: &mut dyn Memory) -> Option<Rule> {
-    let mut bytes = |start: u64, words: u64| -> Vec<u8> {
-        (0..words).map_while(|word| memory.word(start + 8 * word)).flat_map(u64::to_le_bytes).collect()
-    };
+    let mut bytes = |start: u64, count: usize| -> Vec<u8> { memory.bytes(start).take(count).collect() };
     let pc = cursor.registers.pc;
-    let in_epilog = cursor.interrupted.then(|| Rule::of_epilog(&bytes(pc, 3))).flatten();
-    in_epilog.or_else(|| Rule::of_codes(&bytes(function.unwind_info, 16), pc - function.start))
+    let in_epilog = cursor.interrupted.then(|| Rule::of_epilog(&bytes(pc, 24))).flatten();
+    in_epilog.or_else(|| Rule::of_codes(&bytes(function.unwind_info, 128), pc - function.start))
 }
 
 impl Rule {

@@ -1,7 +1,8 @@
 //! Which piece of generated code is at an address, and how large its frames are.
 
-use super::vm_structs::{Fields, Lacks, VmStructs};
+use super::vm_structs::{Lacks, VmStructs};
 use crate::native::Memory;
+use crate::record::runtimes::fields::Fields;
 use std::ops::Range;
 
 /// In a heap's segment map, each byte is the number of segments to go back, or this.
@@ -26,6 +27,7 @@ pub struct CodeCache {
     heaps: Vec<Heap>,
     pub interpreter: Range<u64>,
     block_header_bytes: u64,
+    block_is_used: u64,
     name: u64,
     frame_size: u64,
 }
@@ -45,6 +47,7 @@ impl CodeCache {
             (structs.get("CodeCache::_heaps")?, structs.get("AbstractInterpreter::_code")?);
         let (name, frame_size) = (structs.get("CodeBlob::_name")?, structs.get("CodeBlob::_frame_size")?);
         let block_header_bytes = structs.get("HeapBlock")?;
+        let block_is_used = structs.get("HeapBlock::Header::_used")?;
 
         let mut read = || {
             let queue = memory.pointer(interpreter, 0)?;
@@ -61,13 +64,18 @@ impl CodeCache {
                 })
             };
             let heaps = (0..count).map(heap).collect::<Option<_>>()?;
-            Some(CodeCache { heaps, interpreter, block_header_bytes, name, frame_size })
+            Some(CodeCache { heaps, interpreter, block_header_bytes, block_is_used, name, frame_size })
         };
         Ok(read())
     }
 
     pub fn contains(&self, address: u64) -> bool {
         self.heaps.iter().any(|heap| heap.code.contains(&address))
+    }
+
+    /// A freed blob keeps its fields, while new code fills its block from the far end.
+    pub fn is_freed(&self, blob: Blob, memory: &mut dyn Memory) -> bool {
+        memory.byte(blob.address - self.block_header_bytes + self.block_is_used) != Some(1)
     }
 
     pub fn blob(&self, address: u64, memory: &mut dyn Memory) -> Option<Blob> {

@@ -3,8 +3,9 @@
 
 use super::methods::{Bytecode, JavaFrame, Methods};
 use super::numbers::Encoding;
-use super::vm_structs::{Fields, Lacks, VmStructs};
+use super::vm_structs::{Lacks, VmStructs};
 use crate::native::Memory;
+use crate::record::runtimes::fields::{Fields, partition_point};
 use std::ops::Range;
 
 /// Far more than the compilers inline.
@@ -114,7 +115,7 @@ impl Compiled {
             scope = caller;
         }
         // The wrapper of a native method has no scopes, so any address in it is as good as exact.
-        let is_exact = parts.pcs.is_empty() || end == offset + 1;
+        let is_exact = parts.pcs.is_empty() || end == offset.wrapping_add(1);
         if frames.is_empty() {
             frames.push(methods.frame(memory.pointer(nmethod, self.method)?, Bytecode::Unknown, memory)?);
         }
@@ -125,15 +126,9 @@ impl Compiled {
     fn pc_desc(&self, table: &Range<u64>, offset: i64, memory: &mut dyn Memory) -> Option<(i64, u64)> {
         let count = table.end.checked_sub(table.start)?.checked_div(self.pc_desc_bytes)?;
         let entry = |index: u64| table.start + index * self.pc_desc_bytes;
-        let (mut low, mut high) = (0, count);
-        while low < high {
-            let middle = low.midpoint(high);
-            match memory.int(entry(middle), self.pc_offset)? as i64 <= offset {
-                true => low = middle + 1,
-                false => high = middle,
-            }
-        }
-        let found = (low < count).then(|| entry(low))?;
+        let passed =
+            partition_point(count, |index| Some(memory.int(entry(index), self.pc_offset)? as i64 <= offset))?;
+        let found = (passed < count).then(|| entry(passed))?;
         Some((memory.int(found, self.pc_offset)? as i64, memory.int(found, self.scope_offset)?))
     }
 }

@@ -1,11 +1,16 @@
 //! From a `Method*` and a bytecode index to a name, a file and a line.
 
+use super::counters::counter;
 use super::numbers::Encoding;
-use super::vm_structs::{Fields, Lacks, VmStructs};
+use super::vm_structs::{Lacks, VmStructs};
 use crate::native::Memory;
 use crate::read::jfr::java::JavaMethod;
+use crate::record::runtimes::TOKEN;
+use crate::record::runtimes::fields::Fields;
+use foldhash::HashMap;
 use foldhash::fast::RandomState;
-use indexmap::IndexMap;
+use indexmap::IndexSet;
+use std::collections::hash_map::Entry;
 
 /// The bit of a `ConstMethod`'s flags that says that a line table follows its bytecodes.
 const HAS_LINES: u64 = 1;
@@ -19,9 +24,8 @@ pub struct JavaFrame {
 }
 
 impl JavaFrame {
-    /// A number that passes for a frame's address, and lies in no mapping.
     pub fn to_token(self) -> u64 {
-        1 << 63 | u64::from(self.method) << 16 | u64::from(self.line)
+        TOKEN | u64::from(self.method) << 16 | u64::from(self.line)
     }
 
     pub fn from_token(token: u64) -> JavaFrame {
@@ -29,10 +33,17 @@ impl JavaFrame {
     }
 }
 
+#[derive(PartialEq, Eq, Hash)]
 pub struct Method {
     pub name: String,
     pub file: String,
     pub is_linkage: bool,
+}
+
+/// What a `ConstMethod` holds.
+struct Body {
+    /// Its index among the methods.
+    method: u32,
     /// The address and length of its bytecodes, of which a native method has none.
     bytecodes: u64,
     length: u64,
@@ -49,8 +60,12 @@ pub enum Bytecode {
 
 pub struct Methods {
     layout: Layout,
-    /// By `Method*` and `ConstMethod*`, since a class that is unloaded frees both for others.
-    known: IndexMap<(u64, u64), Method, RandomState>,
+    methods: IndexSet<Method, RandomState>,
+    /// By `ConstMethod*`. A class that is unloaded leaves its addresses to the next that is loaded.
+    bodies: HashMap<u64, Body>,
+    /// The address of the count of unloaded classes, and its value when `bodies` was begun.
+    unloaded_counter: Option<u64>,
+    unloaded: Option<u64>,
 }
 
 struct Layout {
@@ -70,7 +85,7 @@ struct Layout {
 }
 
 impl Methods {
-    pub fn new(structs: &VmStructs, encoding: Encoding) -> Result<Methods, Lacks> {
+    pub fn new(structs: &VmStructs, encoding: Encoding, memory: &mut dyn Memory) -> Result<Methods, Lacks> {
         let layout = Layout {
             encoding,
             const_method: structs.get("Method::_constMethod")?,
@@ -86,36 +101,55 @@ impl Methods {
             symbol_length: structs.get("Symbol::_length")?,
             symbol_body: structs.get("Symbol::_body")?,
         };
-        Ok(Methods { layout, known: IndexMap::default() })
+        let (methods, bodies, unloaded) = Default::default();
+        let unloaded_counter = counter("java.cls.unloadedClasses", structs, memory);
+        Ok(Methods { layout, methods, bodies, unloaded_counter, unloaded })
+    }
+
+    /// Called before each walk.
+    pub fn forget_unloaded(&mut self, memory: &mut dyn Memory) {
+        let unloaded = self.unloaded_counter.and_then(|counter| memory.word(counter));
+        if std::mem::replace(&mut self.unloaded, unloaded) != unloaded {
+            self.bodies.clear();
+        }
+    }
+
+    /// Called now and then, for a JVM that does not count the classes that it unloads.
+    pub fn forget_uncounted(&mut self) {
+        if self.unloaded_counter.is_none() {
+            self.bodies.clear();
+        }
     }
 
     /// `None` unless `pointer` is a method and the bytecode is one of its own.
     pub fn frame(&mut self, pointer: u64, at: Bytecode, memory: &mut dyn Memory) -> Option<JavaFrame> {
-        let key = (pointer, memory.pointer(pointer, self.layout.const_method)?);
-        let number = match self.known.get_index_of(&key) {
-            Some(number) => number,
-            None => self.known.insert_full(key, self.layout.read(key.1, memory)?).0,
+        let body = match self.bodies.entry(memory.pointer(pointer, self.layout.const_method)?) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let method = self.methods.insert_full(self.layout.method(*new.key(), memory)?).0;
+                let body = self.layout.body(*new.key(), method as u32, memory)?;
+                new.insert(body)
+            }
         };
-        let method = &self.known[number];
         let index = match at {
             Bytecode::Index(index) => Some(index),
-            Bytecode::Address(address) if method.length > 0 => Some(address.wrapping_sub(method.bytecodes)),
+            Bytecode::Address(address) if body.length > 0 => Some(address.wrapping_sub(body.bytecodes)),
             _ => None,
         };
         let line = match index {
-            Some(index) if index > method.length => return None,
-            Some(index) => method.line(index as u16),
+            Some(index) if index > body.length => return None,
+            Some(index) => body.line(index as u16),
             None => 0,
         };
-        Some(JavaFrame { method: number as u32, line })
+        Some(JavaFrame { method: body.method, line })
     }
 
     pub fn of(&self, frame: JavaFrame) -> &Method {
-        &self.known[frame.method as usize]
+        &self.methods[frame.method as usize]
     }
 }
 
-impl Method {
+impl Body {
     fn line(&self, index: u16) -> u16 {
         let passed = self.lines.partition_point(|&(first, _)| first <= index);
         self.lines[..passed].last().map_or(0, |&(_, line)| line)
@@ -123,28 +157,24 @@ impl Method {
 }
 
 impl Layout {
-    fn read(&self, const_method: u64, memory: &mut dyn Memory) -> Option<Method> {
+    fn method(&self, const_method: u64, memory: &mut dyn Memory) -> Option<Method> {
         let pool = memory.pointer(const_method, self.constants)?;
         let holder = memory.pointer(pool, self.holder)?;
         let class = self.symbol(memory.pointer(holder, self.class_name)?, memory)?;
         let name = self.pooled_symbol(pool, memory.short(const_method, self.name_index)?, memory)?;
         let file_name = self.pooled_symbol(pool, memory.short(pool, self.file_name_index)?, memory);
         let java = JavaMethod { class: &class, name: &name, file_name: &file_name.unwrap_or_default() };
+        Some(Method { name: java.full_name(), file: java.file(), is_linkage: java.is_linkage() })
+    }
 
+    fn body(&self, const_method: u64, method: u32, memory: &mut dyn Memory) -> Option<Body> {
         let bytecodes = const_method.wrapping_add(self.const_method_bytes);
         let length = memory.short(const_method, self.code_size)?;
         let lines = match memory.field(const_method, self.flags)? & HAS_LINES {
             0 => Vec::new(),
             _ => self.encoding.line_table(&mut memory.bytes(bytecodes.wrapping_add(length)))?,
         };
-        Some(Method {
-            name: java.full_name(),
-            file: java.file(),
-            is_linkage: java.is_linkage(),
-            bytecodes,
-            length,
-            lines,
-        })
+        Some(Body { method, bytecodes, length, lines })
     }
 
     /// The entries of a constant pool follow its fields. The first is not used.

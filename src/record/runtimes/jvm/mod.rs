@@ -6,12 +6,16 @@
 
 mod code_cache;
 mod compiled;
+mod counters;
+mod lines_flag;
 mod methods;
 mod numbers;
 mod threads;
 mod vm_structs;
 mod walk;
 
+use super::LEFT_OUT;
+use super::symbols::loaded_symbols;
 use crate::native::{AddressSpace, Cursor, Memory, Outcome, Step, unwind_with};
 use crate::profile::{Location, StackId, State};
 use crate::record::process::{inner_id, threads_named};
@@ -22,9 +26,7 @@ use anyhow::{Context, Result, anyhow};
 use foldhash::HashMap;
 use methods::JavaFrame;
 use nix::unistd::Pid;
-use std::fs::OpenOptions;
-use std::os::unix::fs::FileExt;
-use vm_structs::{Fields, Lacks, VmStructs};
+use vm_structs::{Lacks, VmStructs};
 use walk::Walker;
 
 pub const RUNTIME: Runtime = Runtime {
@@ -35,9 +37,6 @@ pub const RUNTIME: Runtime = Runtime {
 };
 
 const LIBRARY: &str = "libjvm.so";
-/// Makes the compilers record the line of every instruction, and not only of calls and safe points.
-/// The code that they generate is the same.
-const LINES_FLAG: &str = "DebugNonSafepoints";
 /// Stands innermost among the tokens of a thread that waits to enter a `synchronized` block.
 const AWAITS_MONITOR: u64 = u64::MAX;
 
@@ -73,17 +72,16 @@ fn attach(process: &mut Process, recorder: &mut Recorder) -> Result<Option<Box<d
         |Lacks(name)| anyhow!("this version does not describe {name}. JDK 17 to 25 do; or use JFR");
     let Some(walker) = Walker::new(&structs, memory).map_err(unsupported)? else { return Ok(None) };
     let Some(&(oldest, _)) = walker.threads.list(memory).unwrap_or_default().first() else { return Ok(None) };
-    if record_all_lines(&structs, process).is_none() {
-        recorder.note(format!(
-            "In compiled Java code, the innermost line is that of the next call or loop end. For exact lines, \
-             start the JVM with -XX:+UnlockDiagnosticVMOptions -XX:+{LINES_FLAG}, or let stackfrac start it."
-        ));
+    if !lines_flag::turn_on(&structs, process) {
+        recorder.note(lines_flag::ADVICE);
     }
     let is_contained = inner_id(process.pid) != process.pid;
     let (places, awaiting_monitors, inner_ids) = Default::default();
     let mut stacks = JavaStacks { walker, places, awaiting_monitors, is_contained, inner_ids };
-    // The launcher's first thread only waits for the one in which it starts the JVM.
-    native.main_thread = process.threads()?.into_iter().find(|&id| stacks.inner_id(id) == oldest);
+    // The launcher's first thread only waits for the one in which it starts the JVM. Once `main` has
+    // returned, the oldest is one of the JVM's own, which have names of their own.
+    let unnamed = threads_named(process, &process.name);
+    native.main_thread = unnamed.into_iter().find(|&id| stacks.inner_id(id) == oldest);
     Ok(Some(Box::new(Jvm { native, stacks })))
 }
 
@@ -92,29 +90,8 @@ fn exports(process: &Process, space: &AddressSpace) -> Option<HashMap<String, u6
     let library = process.mappings.iter().find(|mapping| mapping.path.ends_with(LIBRARY))?;
     let mapping = space.mapping(library.range.start)?;
     let (binary, bias) = mapping.binary.as_ref().zip(mapping.bias())?;
-    let symbols = binary.symbols(|name| name.starts_with("gHotSpotVM")).into_iter();
-    Some(symbols.map(|(name, extent)| (name.to_owned(), extent.start.wrapping_add(bias))).collect())
-}
-
-/// Turns [`LINES_FLAG`] on in a JVM that stackfrac started; `None` if it stays off. Passing it in
-/// `JAVA_TOOL_OPTIONS` would make every JVM announce that on the program's standard error.
-fn record_all_lines(structs: &VmStructs, process: &Process) -> Option<()> {
-    let memory: &mut dyn Memory = &mut process.memory();
-    let flags = memory.pointer(structs.find("JVMFlag::flags")?, 0)?;
-    let count = memory.word(structs.find("JVMFlag::numFlags")?)?;
-    let (flag_bytes, name_field) = (structs.find("JVMFlag")?, structs.find("JVMFlag::_name")?);
-    let flags = (0..count).map(|index| flags.wrapping_add(index * flag_bytes));
-    let names: Vec<_> = flags.map_while(|flag| Some((flag, memory.pointer(flag, name_field)?))).collect();
-    let (flag, _) =
-        names.into_iter().find(|&(_, name)| memory.c_string(name).as_deref() == Some(LINES_FLAG))?;
-    let value = memory.pointer(flag, structs.find("JVMFlag::_addr")?)?;
-    match memory.byte(value)? {
-        1 => Some(()),
-        0 if process.launched => {
-            OpenOptions::new().write(true).open(process.file("mem")).ok()?.write_all_at(&[1], value).ok()
-        }
-        _ => None,
-    }
+    let symbols = loaded_symbols(binary, bias, |name| name.starts_with("gHotSpotVM"));
+    Some(symbols.map(|(name, extent)| (name.to_owned(), extent.start)).collect())
 }
 
 impl Source for Jvm {
@@ -130,6 +107,7 @@ impl Source for Jvm {
     fn tend(&mut self, _: &mut Process, _: &mut Recorder) -> Result<()> {
         // Threads come and go, and their ids are given out again.
         self.stacks.inner_ids.clear();
+        self.stacks.walker.methods.forget_uncounted();
         Ok(())
     }
 }
@@ -184,8 +162,7 @@ impl GeneratedCode for JavaStacks {
         space: &AddressSpace,
         memory: &mut dyn Memory,
     ) -> Option<Walk> {
-        let left_out = Walk { addresses: Vec::new(), outcome: Outcome::Whole };
-        Some(self.java_walk(thread, cursor, space, memory).unwrap_or(left_out))
+        Some(self.java_walk(thread, cursor, space, memory).unwrap_or(LEFT_OUT))
     }
 
     fn name(&mut self, raw: &RawStack, recorder: &mut Recorder) -> (ThreadNumber, StackId) {

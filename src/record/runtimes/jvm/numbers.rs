@@ -1,7 +1,8 @@
 //! HotSpot's variable-length numbers (UNSIGNED5), in which it stores scopes and line tables.
 
-use super::vm_structs::{Fields, Lacks, VmStructs};
+use super::vm_structs::{Lacks, VmStructs};
 use crate::native::Memory;
+use crate::record::runtimes::fields::Fields;
 
 #[derive(Clone, Copy)]
 pub struct Encoding {

@@ -1,7 +1,8 @@
 //! HotSpot's Java threads, and where each last left Java code.
 
-use super::vm_structs::{Fields, Lacks, VmStructs};
+use super::vm_structs::{Lacks, VmStructs};
 use crate::native::{Memory, Registers};
+use crate::record::runtimes::fields::Fields;
 use foldhash::HashMap;
 use nix::unistd::Pid;
 
@@ -75,8 +76,9 @@ impl Threads {
         let newest =
             memory.pointer(list, self.list_threads)?.wrapping_add(length.wrapping_sub(1).wrapping_mul(8));
         let newest = memory.word(newest).and_then(|thread| self.id(thread, memory));
-        if self.listed.replace((length, newest)) != Some((length, newest)) {
+        if self.listed != Some((length, newest)) {
             self.by_id = self.list(memory)?.into_iter().collect();
+            self.listed = Some((length, newest));
         }
         self.by_id.get(&id).copied()
     }

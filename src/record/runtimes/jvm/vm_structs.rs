@@ -2,10 +2,11 @@
 //! fields, `gHotSpotVMTypes` for sizes and `gHotSpotVMIntConstants` for constants.
 
 use crate::native::Memory;
+use crate::record::runtimes::fields::Fields;
 use foldhash::HashMap;
 
-/// Far more than any table has rows or any name has bytes.
-const LIMIT: u64 = 1 << 16;
+/// Far more than any table has.
+const MAX_ROWS: u64 = 1 << 16;
 
 /// By name: `Type::field` is its offset, or its address if it is static, and `Type` is its size.
 pub struct VmStructs(HashMap<String, u64>);
@@ -23,7 +24,7 @@ impl VmStructs {
                 let row = first.wrapping_add(index.wrapping_mul(stride));
                 offsets.iter().map(|&offset| memory.field(row, offset)).collect()
             };
-            Some((0..LIMIT).map_while(row).take_while(|row| row[0] != 0).collect::<Vec<_>>())
+            Some((0..MAX_ROWS).map_while(row).take_while(|row| row[0] != 0).collect::<Vec<_>>())
         };
         let fields = table("Struct", &["TypeName", "FieldName", "IsStatic", "Offset", "Address"])?;
         let sizes = table("Type", &["TypeName", "Size"])?;
@@ -60,39 +61,3 @@ impl VmStructs {
 /// The name of something that this JVM does not describe.
 #[derive(Debug)]
 pub struct Lacks(pub &'static str);
-
-/// Typed reads. The JVM runs on meanwhile, so any address may be wrong and any read may fail.
-pub trait Fields: Memory {
-    fn field(&mut self, object: u64, offset: u64) -> Option<u64> {
-        self.word(object.wrapping_add(offset))
-    }
-
-    /// A pointer that is not null.
-    fn pointer(&mut self, object: u64, offset: u64) -> Option<u64> {
-        self.field(object, offset).filter(|&pointer| pointer != 0)
-    }
-
-    /// An `int`, extended so that it can be added to an address with wrapping.
-    fn int(&mut self, object: u64, offset: u64) -> Option<u64> {
-        Some(self.field(object, offset)? as i32 as u64)
-    }
-
-    fn short(&mut self, object: u64, offset: u64) -> Option<u64> {
-        Some(self.field(object, offset)? & 0xffff)
-    }
-
-    /// Reads aligned words, so that none reaches into a page that is not mapped.
-    fn byte(&mut self, address: u64) -> Option<u8> {
-        Some(self.word(address & !7)?.to_le_bytes()[address as usize & 7])
-    }
-
-    fn bytes(&mut self, start: u64) -> impl Iterator<Item = u8> {
-        (0..).map_while(move |index| self.byte(start.wrapping_add(index)))
-    }
-
-    fn c_string(&mut self, start: u64) -> Option<String> {
-        String::from_utf8(self.bytes(start).take(LIMIT as usize).take_while(|&byte| byte != 0).collect()).ok()
-    }
-}
-
-impl Fields for dyn Memory + '_ {}

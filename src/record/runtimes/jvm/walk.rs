@@ -6,12 +6,11 @@ use super::compiled::{Compiled, Scopes};
 use super::methods::{Bytecode, JavaFrame, Methods};
 use super::numbers::Encoding;
 use super::threads::Threads;
-use super::vm_structs::{Fields, Lacks, VmStructs};
+use super::vm_structs::{Lacks, VmStructs};
 use crate::native::{Cursor, Memory, Outcome, Registers};
+use crate::record::runtimes::fields::Fields;
 use foldhash::HashMap;
 
-/// Stops a damaged stack that leads in a circle.
-const MOST_FRAMES: usize = 100_000;
 /// How many words of a frame of unknown size are searched for its return address.
 const SEARCHED_WORDS: u64 = 48;
 
@@ -29,11 +28,11 @@ pub struct Walker {
     call_stub_return: u64,
     wrapper_slot: i64,
     /// By [`Cursor::address`].
-    sites: HashMap<u64, Site>,
+    spots: HashMap<u64, Spot>,
 }
 
 /// An address in a compiled method.
-struct Site {
+struct Spot {
     blob: Blob,
     compile_id: u64,
     scopes: Scopes,
@@ -58,12 +57,12 @@ impl Walker {
         };
         Ok(Some(Walker {
             threads: Threads::new(structs)?,
-            methods: Methods::new(structs, encoding)?,
+            methods: Methods::new(structs, encoding, memory)?,
             code,
             compiled: Compiled::new(structs, encoding)?,
             call_stub_return,
             wrapper_slot: structs.get("frame::entry_frame_call_wrapper_offset")? as i64,
-            sites: HashMap::default(),
+            spots: HashMap::default(),
         }))
     }
 
@@ -71,6 +70,7 @@ impl Walker {
     /// its frame is half built, so several callers are tried, and the first that leads to the outer
     /// end is taken.
     pub fn walk(&mut self, top: Cursor, memory: &mut dyn Memory) -> (Vec<JavaFrame>, Outcome) {
+        self.methods.forget_unloaded(memory);
         let mut frames = Vec::with_capacity(64);
         let declared = self.step(top, false, &mut frames, memory);
         let own = frames.len();
@@ -96,14 +96,14 @@ impl Walker {
         frames: &mut Vec<JavaFrame>,
         memory: &mut dyn Memory,
     ) -> Option<()> {
-        for _ in 0..MOST_FRAMES {
-            let (Beyond::Caller(registers) | Beyond::CallerOfRuntime(registers)) = beyond else {
-                return Some(());
-            };
+        let mut callee_sp = 0;
+        while let Beyond::Caller(registers) | Beyond::CallerOfRuntime(registers) = beyond {
+            // A damaged stack, or a wrong guess, could lead in a circle.
+            callee_sp = Some(registers.sp).filter(|&sp| sp > callee_sp)?;
             let must_be_call = matches!(beyond, Beyond::Caller(_));
             beyond = self.step(Cursor { registers, interrupted: false }, must_be_call, frames, memory)?;
         }
-        None
+        Some(())
     }
 
     /// Adds the Java frames at `cursor`. With `must_be_call`, an address where no call ends is refused.
@@ -126,32 +126,37 @@ impl Walker {
         if self.code.interpreter.contains(&pc) {
             return self.step_interpreted(cursor, frames, memory);
         }
-        let known = self.sites.get(&cursor.address());
-        let known = known.filter(|site| self.compiled.id(site.blob.address, memory) == Some(site.compile_id));
-        let (blob, is_known) = match known {
-            Some(site) => (site.blob, true),
-            None => (self.code.blob(cursor.address(), memory)?, false),
-        };
+        let known = self.known_blob(cursor.address(), memory);
+        let blob = known.or_else(|| self.code.blob(cursor.address(), memory))?;
         if !blob.is_method {
             return stub_caller(cursor, blob, memory)
                 .filter(|_| !must_be_call || blob.frame_bytes > 0)
                 .map(Beyond::CallerOfRuntime);
         }
-        let address =
-            match (!is_known).then(|| self.compiled.original_pc_offset(blob.address, pc, memory)).flatten() {
-                Some(offset) => memory.field(cursor.registers.sp, offset)?.wrapping_sub(1),
-                None => cursor.address(),
-            };
-        if !is_known {
-            let scopes = self.compiled.scopes(blob.address, address, &mut self.methods, memory)?;
-            self.sites
-                .insert(address, Site { blob, compile_id: self.compiled.id(blob.address, memory)?, scopes });
-        }
-        let scopes = &self.sites.get(&address).filter(|site| site.scopes.is_exact || !must_be_call)?.scopes;
+        let address = if known.is_some() { cursor.address() } else { self.read_spot(cursor, blob, memory)? };
+        let scopes = &self.spots.get(&address).filter(|spot| spot.scopes.is_exact || !must_be_call)?.scopes;
         frames.extend(&scopes.frames);
-        caller_at_edge(cursor, memory)
-            .or_else(|| caller_by_size(cursor.registers, blob, memory))
-            .map(Beyond::Caller)
+        compiled_caller(cursor, blob, memory).map(Beyond::Caller)
+    }
+
+    /// The method that an address was read in, if it is still there.
+    fn known_blob(&self, address: u64, memory: &mut dyn Memory) -> Option<Blob> {
+        let &Spot { blob, compile_id, .. } = self.spots.get(&address)?;
+        let is_there =
+            !self.code.is_freed(blob, memory) && self.compiled.id(blob.address, memory) == Some(compile_id);
+        is_there.then_some(blob)
+    }
+
+    /// Gives the spot's address, which is not the cursor's in a frame that is to be deoptimised.
+    fn read_spot(&mut self, cursor: Cursor, blob: Blob, memory: &mut dyn Memory) -> Option<u64> {
+        let address = match self.compiled.original_pc_offset(blob.address, cursor.registers.pc, memory) {
+            Some(offset) => memory.field(cursor.registers.sp, offset)?.wrapping_sub(1),
+            None => cursor.address(),
+        };
+        let scopes = self.compiled.scopes(blob.address, address, &mut self.methods, memory)?;
+        self.spots
+            .insert(address, Spot { blob, compile_id: self.compiled.id(blob.address, memory)?, scopes });
+        Some(address)
     }
 
     fn step_interpreted(
@@ -199,8 +204,9 @@ fn caller_of_record(record: u64, memory: &mut dyn Memory) -> Option<Registers> {
     })
 }
 
-fn caller_by_size(callee: Registers, blob: Blob, memory: &mut dyn Memory) -> Option<Registers> {
-    caller_of_record(callee.sp.wrapping_add(blob.frame_bytes.checked_sub(16)?), memory)
+fn compiled_caller(cursor: Cursor, blob: Blob, memory: &mut dyn Memory) -> Option<Registers> {
+    let record = || Some(cursor.registers.sp.wrapping_add(blob.frame_bytes.checked_sub(16)?));
+    caller_at_edge(cursor, memory).or_else(|| caller_of_record(record()?, memory))
 }
 
 /// A stub of no declared size has either no frame or a frame pointer.
@@ -210,7 +216,7 @@ fn stub_caller(cursor: Cursor, blob: Blob, memory: &mut dyn Memory) -> Option<Re
     match blob.frame_bytes {
         0 if cursor.interrupted => None,
         0 => by_pointer(memory),
-        _ => caller_at_edge(cursor, memory).or_else(|| caller_by_size(cursor.registers, blob, memory)),
+        _ => compiled_caller(cursor, blob, memory),
     }
 }
 

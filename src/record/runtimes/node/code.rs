@@ -31,6 +31,15 @@ impl Engine {
         self.heap.field(function, self.layout.function_shared)
     }
 
+    /// Whether an object that had these two words was a function. One that the collector was copying had
+    /// its new address in place of its map.
+    pub fn was_function(&self, map: Value, shared: Value) -> bool {
+        match map.is_object() {
+            true => self.heap.type_in(map).is_some_and(|kind| self.layout.types.functions.contains(&kind)),
+            false => self.heap.is(shared, self.layout.types.shared),
+        }
+    }
+
     /// None for a built-in function. Under a debugger or coverage, Node 20 has a record in between.
     pub fn script_of(&self, shared: Value) -> Option<Value> {
         const DEBUG_INFO_SCRIPT: u64 = 24;

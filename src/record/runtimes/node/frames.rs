@@ -5,12 +5,12 @@
 
 use super::code::{Call, Engine};
 use super::heap::Value;
-use super::scripts::{Named, Scripts};
+use super::scripts::{Named, SCRIPT_ID, Scripts};
 use crate::native::{AddressSpace, Cursor, Memory};
+use crate::profile::{Location, UNKNOWN};
 use crate::record::Recorder;
-use foldhash::HashMap;
+use crate::record::runtimes::recent::Recent;
 use std::rc::Rc;
-use std::time::{Duration, Instant};
 
 /// An address in generated code, and the start of its mapping.
 type Generated = (u64, u64);
@@ -21,6 +21,8 @@ pub struct Frame {
     pub depth: usize,
     pub fp: u64,
     function: Value,
+    /// The function's map and `SharedFunctionInfo`, from [`read_functions`].
+    contents: Option<(Value, Value)>,
     bytecode: Value,
     offset: Value,
     /// Where its code may be executing, the likeliest first.
@@ -46,7 +48,17 @@ impl Frame {
             Some((address, mapping.range.start))
         };
         let addresses = [cursor.address()].into_iter().chain(returns).filter_map(generated).collect();
-        Some(Frame { depth, fp, function, bytecode, offset, addresses })
+        Some(Frame { depth, fp, function, contents: None, bytecode, offset, addresses })
+    }
+}
+
+/// Must be called while the thread is stopped. Most closures are young, so the collector moves them
+/// within milliseconds; what they point to stays.
+pub fn read_functions(frames: &mut [Frame], engine: &Engine) {
+    let fields = |frame: &Frame| [0, engine.layout.function_shared].map(|field| frame.function.offset(field));
+    let values = engine.heap.gather(&frames.iter().flat_map(fields).collect::<Vec<_>>());
+    for (frame, &[map, shared]) in frames.iter_mut().zip(values.as_chunks().0) {
+        frame.contents = map.zip(shared);
     }
 }
 
@@ -68,34 +80,40 @@ enum Progress {
     Unknown,
 }
 
+/// A `SharedFunctionInfo` and the id of its script, without which it could be one that has since been
+/// collected.
+type Function = (Value, Option<Value>);
+
 /// Names frames, and remembers them by their addresses.
 pub struct Names {
     pub engine: Engine,
     scripts: Scripts,
-    known: HashMap<(Value, Progress), Option<Rc<[Named]>>>,
-    known_since: Instant,
+    calls: Recent<(Function, Progress), Option<Rc<[Named]>>>,
 }
 
 impl Names {
     pub fn new(engine: Engine) -> Names {
-        Names { engine, scripts: Scripts::default(), known: HashMap::default(), known_since: Instant::now() }
+        Names { engine, scripts: Scripts::default(), calls: Recent::default() }
     }
 
-    /// V8 uses addresses again, so what is known of them must not get old.
-    pub fn forget_old_addresses(&mut self) {
-        if self.known_since.elapsed() > Duration::from_secs(1) {
-            self.known.clear();
-            self.known_since = Instant::now();
-        }
+    /// Called before each pause.
+    pub fn forget_old(&mut self) {
+        self.calls.forget_old();
+        self.scripts.forget_unused();
     }
 
     /// The calls in a frame, outermost first. None if it is not JavaScript's after all.
     pub fn of_frame(&mut self, frame: &Frame, recorder: &mut Recorder) -> Option<Rc<[Named]>> {
-        let shared = self.engine.shared_of(frame.function)?;
+        let (_, shared) = frame.contents.filter(|&(map, shared)| self.engine.was_function(map, shared))?;
+        let function = self.function(shared);
         let compiled = frame.addresses.iter().copied().map(Progress::Compiled);
         let interpreted = Progress::Interpreted { bytecode: frame.bytecode, offset: frame.offset };
         let mut candidates = compiled.chain([interpreted, Progress::Unknown]);
-        candidates.find_map(|progress| self.at(shared, progress, recorder))
+        let calls = candidates.find_map(|progress| self.at(function, progress, recorder));
+        // Leaving it out would show a call that was never made.
+        calls.or_else(|| {
+            Some([Named { place: recorder.place(Location::named(UNKNOWN)), is_own: false }].into())
+        })
     }
 
     /// An async function that is suspended at an offset in its bytecode.
@@ -105,14 +123,20 @@ impl Names {
         recorder: &mut Recorder,
     ) -> Option<Rc<[Named]>> {
         let bytecode = self.engine.bytecode_of(shared)?;
-        self.at(shared, Progress::Interpreted { bytecode, offset }, recorder)
+        self.at(self.function(shared), Progress::Interpreted { bytecode, offset }, recorder)
     }
 
-    fn at(&mut self, shared: Value, progress: Progress, recorder: &mut Recorder) -> Option<Rc<[Named]>> {
-        let Names { engine, scripts, known, .. } = self;
-        if let Some(calls) = known.get(&(shared, progress)) {
+    fn function(&self, shared: Value) -> Function {
+        let Engine { heap, layout } = &self.engine;
+        (shared, heap.field(shared, layout.shared_script).and_then(|script| heap.field(script, SCRIPT_ID)))
+    }
+
+    fn at(&mut self, function: Function, progress: Progress, recorder: &mut Recorder) -> Option<Rc<[Named]>> {
+        let Names { engine, scripts, calls: Recent { known, .. } } = self;
+        if let Some(calls) = known.get(&(function, progress)) {
             return calls.clone();
         }
+        let shared = function.0;
         let calls = match progress {
             Progress::Compiled((address, lowest)) => engine.compiled(shared, address, lowest),
             Progress::Interpreted { bytecode, offset } => {
@@ -127,6 +151,6 @@ impl Names {
             ),
             None => None,
         };
-        known.entry((shared, progress)).or_insert(named).clone()
+        known.entry((function, progress)).or_insert(named).clone()
     }
 }

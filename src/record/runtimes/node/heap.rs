@@ -7,6 +7,8 @@ use std::io::IoSliceMut;
 
 /// More than any script or table.
 const MAX_BYTES: u64 = 128 << 20;
+/// More than any name or path.
+const MAX_TEXT_UNITS: u32 = 4096;
 /// Where the elements of an array start, and the characters of a string.
 pub const ELEMENTS: u64 = 16;
 /// Where a map holds the type of its objects.
@@ -60,6 +62,22 @@ impl Heap {
         Some(Value(u64::from_le_bytes(word)))
     }
 
+    /// The word at each address. One system call reads many, for a thread that is stopped meanwhile.
+    pub fn gather(&self, addresses: &[u64]) -> Vec<Option<Value>> {
+        const AT_ONCE: usize = 512;
+        let remote: Vec<_> = addresses.iter().map(|&at| RemoteIoVec { base: at as usize, len: 8 }).collect();
+        let mut values = Vec::with_capacity(remote.len());
+        while values.len() < remote.len() {
+            let batch = &remote[values.len()..remote.len().min(values.len() + AT_ONCE)];
+            let mut bytes = vec![0; 8 * batch.len()];
+            let length = process_vm_readv(self.0, &mut [IoSliceMut::new(&mut bytes)], batch).unwrap_or(0);
+            values.extend(words(&bytes[..length]).map(Some));
+            // The call ends at the first address that is not mapped.
+            values.extend((length < bytes.len()).then_some(None));
+        }
+        values
+    }
+
     pub fn element(&self, array: Value, index: u64) -> Option<Value> {
         self.field(array, ELEMENTS + 8 * index)
     }
@@ -70,6 +88,11 @@ impl Heap {
         if !map.is_object() {
             map = self.field(Value::at(map.0), 0)?;
         }
+        self.type_in(map)
+    }
+
+    /// The type of the objects that have this map.
+    pub fn type_in(&self, map: Value) -> Option<u16> {
         self.array(map.offset(MAP_TYPE)).map(u16::from_le_bytes)
     }
 
@@ -92,17 +115,31 @@ impl Heap {
         self.array(string.offset(12)).map(u32::from_le_bytes)
     }
 
-    /// A name or a path. Memory that has been used again is known by the zeros in its addresses.
-    pub fn text(&self, string: Value) -> Option<String> {
-        self.units(string).filter(|units| !units.contains(&0)).map(|units| String::from_utf16_lossy(&units))
+    /// A name or a path in a field, which is empty if that holds no string. A very long one is cut.
+    pub fn text(&self, owner: Value, offset: u64) -> Option<String> {
+        Some(String::from_utf16_lossy(&self.string(owner, offset, MAX_TEXT_UNITS)?))
     }
 
-    /// A string in UTF-16, which is what positions in a script count.
-    pub fn units(&self, string: Value) -> Option<Vec<u16>> {
+    /// The start of the string in a field, in UTF-16, which is what positions in a script count.
+    ///
+    /// Reading takes several steps. Between them the collector may move the string and use its memory
+    /// again, or V8 may turn it into a pointer to an equal one, so what has changed is read once more.
+    pub fn string(&self, owner: Value, offset: u64, most: u32) -> Option<Vec<u16>> {
+        const ATTEMPTS: usize = 3;
+        let state = || self.field(owner, offset).map(|string| (string, self.field(string, 0)));
+        (0..ATTEMPTS).find_map(|_| {
+            let before = state()?;
+            let length = self.string_length(before.0);
+            let units = length.map_or(Some(Vec::new()), |length| self.units(before.0, length.min(most)));
+            units.filter(|_| state() == Some(before))
+        })
+    }
+
+    fn units(&self, string: Value, length: u32) -> Option<Vec<u16>> {
         const MAX_PIECES: usize = 100_000;
         const ONE_BYTE: u16 = 8;
         const UNCACHED: u16 = 16;
-        let (mut units, mut pieces) = (Vec::new(), vec![(string, 0, self.string_length(string)?)]);
+        let (mut units, mut pieces) = (Vec::new(), vec![(string, 0, length)]);
         for _ in 0..MAX_PIECES {
             let Some((piece, start, length)) = pieces.pop() else { return Some(units) };
             let (kind, first) = (self.type_of(piece)?, || self.field(piece, 16));
@@ -140,4 +177,20 @@ impl Heap {
 
 pub fn words(bytes: &[u8]) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator {
     bytes.as_chunks().0.iter().map(|&word| Value(u64::from_le_bytes(word)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_that_is_not_mapped_loses_only_its_own_word() {
+        let numbers: Vec<u64> = (0..1200).collect();
+        let mut addresses: Vec<_> = numbers.iter().map(|number| std::ptr::from_ref(number) as u64).collect();
+        let mut expected: Vec<_> = numbers.iter().map(|&number| Some(Value(number))).collect();
+        for index in [0, 1, 513, 1199] {
+            (addresses[index], expected[index]) = (8, None);
+        }
+        assert_eq!(Heap(Pid::this()).gather(&addresses), expected);
+    }
 }

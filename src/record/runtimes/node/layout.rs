@@ -5,6 +5,7 @@
 
 use super::heap::Heap;
 use crate::native::Binary;
+use crate::record::runtimes::symbols::loaded_symbols;
 use anyhow::{Context, Result, ensure};
 use std::collections::BTreeMap;
 use std::ops::{Range, RangeInclusive};
@@ -60,9 +61,7 @@ impl Layout {
     pub fn of(path: &Path, bias: u64, heap: Heap) -> Option<Result<Layout>> {
         let binary = Binary::open(path).ok()?;
         let is_wanted = |name: &str| name.starts_with("v8dbg_") || name == VERSION || name == BYTECODE_SIZES;
-        let loaded = |extent: Range<u64>| extent.start.wrapping_add(bias)..extent.end.wrapping_add(bias);
-        let symbols = binary.symbols(is_wanted).into_iter().map(|(name, extent)| (name, loaded(extent)));
-        let symbols = Symbols { extents: symbols.collect(), heap };
+        let symbols = Symbols { extents: loaded_symbols(&binary, bias, is_wanted).collect(), heap };
         symbols.extents.contains_key(VERSION).then(|| symbols.layout())
     }
 }

@@ -119,7 +119,7 @@ impl Source for Node {
         let Stage::Ready(walks, awaits) = &mut self.stage else {
             return self.native.sample(process, recorder);
         };
-        walks.names.forget_old_addresses();
+        walks.names.forget_old();
         let outcome = self.native.sample_with(process, recorder, &mut **walks);
         let idle = walks.idle.as_ref().filter(|idle| !recorder.has_sample(idle.thread));
         awaits.sample(idle, &mut walks.names, recorder);

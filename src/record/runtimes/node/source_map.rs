@@ -8,7 +8,6 @@
 use crate::read::json::url_as_path;
 use anyhow::{Context, Result};
 use serde::Deserialize;
-use std::io;
 use std::path::{Component, Path, PathBuf};
 
 /// Counted from zero.
@@ -46,7 +45,7 @@ impl SourceMap {
     pub fn of(
         last_lines: &str,
         script: &Path,
-        read: impl Fn(&Path) -> io::Result<Vec<u8>>,
+        read: impl Fn(&Path) -> Result<Vec<u8>>,
     ) -> Result<Option<SourceMap>> {
         let mut urls =
             last_lines.lines().rev().filter_map(|line| line.trim().strip_prefix("//# sourceMappingURL="));
@@ -168,7 +167,7 @@ mod tests {
     fn map(url: &str, json: &str) -> Result<Option<SourceMap>> {
         let read = |path: &Path| match path == Path::new("/app/dist/app.map") {
             true => Ok(json.into()),
-            false => Err(io::ErrorKind::NotFound.into()),
+            false => Err(anyhow::anyhow!("not found")),
         };
         SourceMap::of(&format!("f();\r\n//# sourceMappingURL={url}\r\n"), Path::new("/app/dist/a.js"), read)
     }

@@ -1,15 +1,13 @@
 //! Makes one stack of a thread's JavaScript frames and the native frames inside them.
 
 use super::awaits::Idle;
-use super::frames::{Frame, Names, is_stub};
+use super::frames::{Frame, Names, is_stub, read_functions};
 use crate::native::{AddressSpace, Cursor, Memory, Outcome, Step, unwind_with};
 use crate::profile::StackId;
+use crate::record::runtimes::TOKEN;
 use crate::record::{GeneratedCode, Place, RawStack, Recorder, ThreadNumber, Walk};
 use foldhash::{HashMap, HashSet};
 use nix::unistd::Pid;
-
-/// Marks the outermost address of a walk as the id of its thread. No code lies so high.
-const THREAD_TOKEN: u64 = 1 << 63;
 
 pub struct Walks {
     pub names: Names,
@@ -52,7 +50,9 @@ impl GeneratedCode for Walks {
         if walk.outcome != Outcome::Whole && walk.addresses.len() <= 2 {
             (walk, taken) = unwind(cursor, Some(Step::FramePointer), space, memory);
         }
-        walk.addresses.push(THREAD_TOKEN | thread.as_raw() as u64);
+        read_functions(&mut taken.frames, &self.names.engine);
+        // The outermost address tells `name` whose walk this is.
+        walk.addresses.push(TOKEN | thread.as_raw() as u64);
         self.taken.insert(thread, taken);
         Some(walk)
     }
@@ -61,7 +61,7 @@ impl GeneratedCode for Walks {
         let Some((token, native)) = raw.frames.split_first() else {
             return (raw.thread, raw.native_stack(recorder));
         };
-        let thread = Pid::from_raw((token.address ^ THREAD_TOKEN) as i32);
+        let thread = Pid::from_raw((token.address ^ TOKEN) as i32);
         let Taken { frames, stubs, is_blocked } = self.taken.remove(&thread).unwrap_or_default();
         let mut places: Vec<Place> = (!raw.is_whole).then(|| recorder.cut_off()).into_iter().collect();
         // Native frames are kept inside the innermost JavaScript frame only.

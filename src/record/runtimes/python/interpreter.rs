@@ -3,13 +3,14 @@
 use crate::native::Memory;
 use crate::profile::{Location, StackId};
 use crate::record::memory::LiveMemory;
+use crate::record::runtimes::fields::Fields;
 use crate::record::{Process, Recorder};
 use anyhow::{Result, ensure};
 use foldhash::HashMap;
 use nix::unistd::Pid;
 use py_spy::config::{LineNo, LockingStrategy};
 use py_spy::{Config, PythonSpy};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 pub use py_spy::StackTrace as Trace;
 
@@ -54,16 +55,11 @@ impl Interpreter {
         Ok(traces.filter_map(|trace| Some((self.thread_of(&trace, &is_wanted)?, trace))).collect())
     }
 
-    /// Python knows the system's id of a thread from 3.11 on, though not always after a fork. The C
-    /// library keeps it near the start of the thread's handle, at a place that differs between libraries.
+    /// Python knows the system's id of a thread from 3.11 on, though not always after a fork.
     fn thread_of(&self, trace: &Trace, is_wanted: impl Fn(u32) -> bool) -> Option<u32> {
-        const HANDLE_WORDS: u64 = 96;
         let reported = trace.os_thread_id.map(|id| id as u32).filter(|&id| is_wanted(id));
-        reported.or_else(|| {
-            let mut memory = LiveMemory::of(Pid::from_raw(self.spy.pid));
-            let words = (0..HANDLE_WORDS).map_while(|at| memory.word(trace.thread_id.checked_add(8 * at)?));
-            words.map(|word| word as u32).find(|&id| is_wanted(id))
-        })
+        let memory = &mut LiveMemory::of(Pid::from_raw(self.spy.pid));
+        reported.or_else(|| id_in_handle(trace.thread_id, memory, is_wanted))
     }
 
     /// The stack of a trace, with the function of the C library that it is blocked in.
@@ -83,8 +79,44 @@ impl Interpreter {
     }
 }
 
+/// Where glibc and musl keep the system's id in a `pthread_t`. Searching for it would not do: in a
+/// container ids are as small as the flags beside them.
+fn id_in_handle(handle: u64, memory: &mut dyn Memory, is_wanted: impl Fn(u32) -> bool) -> Option<u32> {
+    const OFFSETS: [u64; 2] = if cfg!(target_arch = "x86_64") { [720, 48] } else { [208, 32] };
+    let ids = OFFSETS.into_iter().filter_map(|offset| memory.field(handle, offset));
+    ids.map(|word| word as u32).find(|&id| is_wanted(id))
+}
+
 /// Names such as `<frozen os>` are no paths, and stay as they are.
 fn whole_path(file: &str, folder: &Path) -> String {
     let path: PathBuf = folder.join(file).components().collect();
-    if path.exists() { path.to_string_lossy().into_owned() } else { file.to_owned() }
+    // Links are kept as the program spells them, unless a step upwards depends on them.
+    let found = match path.components().any(|part| part == Component::ParentDir) {
+        true => path.canonicalize().ok(),
+        false => path.exists().then_some(path),
+    };
+    found.map_or_else(|| file.to_owned(), |path| path.to_string_lossy().into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::native::SavedStack;
+
+    #[test]
+    #[cfg(target_arch = "x86_64")]
+    fn a_flag_in_a_handle_is_not_taken_for_the_first_id_of_a_container() {
+        let mut bytes = [0; 1024];
+        (bytes[24], bytes[720]) = (1, 7);
+        let memory = &mut SavedStack { start: 4096, bytes: &bytes };
+        assert_eq!(id_in_handle(4096, memory, |id| id == 1 || id == 7), Some(7));
+        assert_eq!(id_in_handle(4096, memory, |id| id == 1), None);
+    }
+
+    #[test]
+    fn a_file_has_one_path_from_whichever_folder_it_was_run() {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).canonicalize().unwrap();
+        assert_eq!(whole_path("../Cargo.toml", &root.join("src")), whole_path("./Cargo.toml", &root));
+        assert_eq!(whole_path("<frozen os>", &root), "<frozen os>");
+    }
 }

@@ -6,7 +6,8 @@
 mod interpreter;
 mod system_call;
 
-use crate::native::{AddressSpace, Cursor, Memory, Outcome};
+use super::LEFT_OUT;
+use crate::native::{AddressSpace, Cursor, Memory};
 use crate::profile::{CUT_OFF, Location, StackId, State};
 use crate::record::process::inner_id;
 use crate::record::{GeneratedCode, Native, Process, Recorder, Runtime, Source, ThreadNumber, Walk};
@@ -141,7 +142,7 @@ impl GeneratedCode for Threads {
         }
         // Outside Python code, as in shutting down, the main thread gives its native stack.
         let is_native = id == self.main && matches!(thread.stack, Stack::Absent);
-        (!is_native).then(|| Walk { addresses: Vec::new(), outcome: Outcome::Whole })
+        (!is_native).then_some(LEFT_OUT)
     }
 }
 
