@@ -70,3 +70,13 @@ fn what_stands_in_the_way_of_names_and_lines_is_named() {
     let report = sandbox.report();
     assert!(report.samples("Split.Program.ComputeFor") > 10 && has_note(&report, "Split.pdb"), "{report:?}");
 }
+
+#[test]
+#[ignore = "needs the .NET SDK"]
+fn a_method_at_the_addresses_of_a_collected_one_has_its_own_name() {
+    let sandbox = built("");
+    sandbox.record("-- dotnet out/Split.dll dynamic 3").expect(0);
+    let report = sandbox.report();
+    let [left, right] = ["Left", "Right"].map(|side| report.samples(&format!("dynamicClass.{side}")) as f64);
+    assert!((left / (left + right) - 0.5).abs() < 0.15, "{left} and {right}");
+}

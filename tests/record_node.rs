@@ -129,3 +129,16 @@ fn a_source_map_that_is_no_file_is_left_alone() {
     sandbox.shell("rm typed.js.map && mkfifo typed.js.map");
     sandbox.record("-- node typed.js").expect(0).says("it is no file");
 }
+
+#[test]
+#[ignore = "needs node"]
+fn a_call_keeps_its_lines_when_its_optimised_code_is_discarded() {
+    let sandbox = Sandbox::of("node");
+    for compiler in ["OptimizeFunctionOnNextCall", "OptimizeMaglevOnNextCall"] {
+        sandbox.record(&format!("-- node --allow-natives-syntax discarded.js {compiler}")).expect(0);
+        let report = sandbox.report();
+        let shares = ["outer call", "inner call"].map(|call| report.site_share("discarded.js", call));
+        assert!(shares.iter().all(|&share| share > 0.9 * report.share("slow")), "{compiler}: {report:?}");
+        assert!(report.samples("slow") > 20);
+    }
+}

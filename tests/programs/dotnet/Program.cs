@@ -2,9 +2,11 @@
 //
 //   Split seconds 3    60% and 15% in two calls of one method, and 25% asleep; prints what it measured
 //   Split rounds 150   a fixed amount of work, four fifths in one of two calls that are inlined
+//   Split dynamic 3    two dynamic methods in turn, each collected before the other is compiled
 
 using System;
 using System.Diagnostics;
+using System.Reflection.Emit;
 using System.Runtime.CompilerServices;
 using System.Threading;
 
@@ -66,6 +68,31 @@ public static class Program
         Report(large / watch.Elapsed, small / watch.Elapsed);
     }
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private static void CallThrough(string name)
+    {
+        DynamicMethod method = new(name, null, [typeof(Action)]);
+        ILGenerator code = method.GetILGenerator();
+        code.Emit(OpCodes.Ldarg_0);
+        code.Emit(OpCodes.Callvirt, typeof(Action).GetMethod("Invoke"));
+        code.Emit(OpCodes.Call, typeof(Thread).GetMethod("MemoryBarrier"));
+        code.Emit(OpCodes.Ret);
+        method.CreateDelegate<Action<Action>>()(() => ComputeFor(800));
+    }
+
+    private static void TakeTurns(int rounds)
+    {
+        for (int turn = 0; turn < 2 * rounds; turn++)
+        {
+            CallThrough(turn % 2 == 0 ? "Left" : "Right");
+            for (int collection = 0; collection < 5; collection++)
+            {
+                GC.Collect();
+                GC.WaitForPendingFinalizers();
+            }
+        }
+    }
+
     private static void Report(double large, double small) =>
         Console.WriteLine($"large {large}\nsmall {small}\nasleep {1 - large - small}");
 
@@ -75,6 +102,8 @@ public static class Program
         Console.WriteLine($"ready {Environment.ProcessId}");
         if (arguments[0] == "seconds")
             SplitFor(amount);
+        else if (arguments[0] == "dynamic")
+            TakeTurns(amount);
         else
             RunRounds(amount); // all rounds
     }

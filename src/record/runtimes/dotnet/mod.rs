@@ -64,7 +64,7 @@ fn prepare(launch: &mut Launch) -> Result<()> {
         false => launch.command.env(INLINING_RECORDED, "1"),
     };
     // A session that the user set up in this way is left alone, and the socket is used instead.
-    if launch.variable(TRACING_ON).is_none() {
+    if [TRACING_ON, "COMPlus_EnableEventPipe"].into_iter().all(|name| launch.variable(name).is_none()) {
         let providers = providers(!launch.options.no_inline).into_iter();
         let providers: Vec<_> =
             providers.map(|(name, keywords)| format!("{name}:{keywords:#x}:{VERBOSE}")).collect();
@@ -148,7 +148,7 @@ impl Source for Dotnet {
     }
 
     fn tend(&mut self, process: &mut Process, recorder: &mut Recorder) -> Result<()> {
-        self.code.places.name_recent(&self.session.code(), recorder);
+        self.code.places.name_recent(&self.session.code(), &self.code.unwinder, recorder);
         // A process that is killed breaks the session off, which is no news.
         let failure = self
             .session
@@ -160,14 +160,17 @@ impl Source for Dotnet {
     fn finish(&mut self, process: &mut Process, recorder: &mut Recorder) -> Result<()> {
         let stopped = self.session.end(process.fate() == Fate::Same);
         let code = self.session.code();
-        self.code.places.name_all(&code, recorder);
+        self.code.places.name_all(&code, &self.code.unwinder, recorder);
         if let Some(names) = list_pdbs(code.modules.missing_pdbs()) {
             recorder.note(format!(
                 "For lines, put the portable PDBs of the same build beside their assemblies: {names}"
             ));
         }
         if self.hides_inlining {
-            recorder.note("Calls that .NET had inlined count as their caller's line. To see them, let stackfrac start the program.");
+            recorder.note(
+                "Calls that .NET had inlined count as their caller's line. To see them, let stackfrac start \
+                 the program.",
+            );
         } else if self.code.places.inlining_hides_lines() {
             recorder
                 .note("Inlining hides the lines of some .NET calls. Record with --no-inline to see them.");

@@ -1,5 +1,6 @@
 //! The places in a .NET stack. Those in managed code are named once the runtime has told of it.
 
+use super::unwind::Unwinder;
 use crate::profile::{Location, StackId};
 use crate::read::nettrace::code::CodeMap;
 use crate::record::{Place, Process, RawFrame, Recorder};
@@ -8,10 +9,13 @@ use std::ops::Range;
 use std::time::Duration;
 
 /// The runtime's libraries have no symbols, so each stands as one frame for all that it calls.
-const RUNTIME_PARTS: [(&str, &str); 2] =
-    [("libcoreclr.so", "[.NET runtime]"), ("libclrjit.so", "[JIT compiler]")];
+/// Only the compiler is told apart within the runtime.
+const RUNTIME_PARTS: [(&str, &str); 2] = [("libcoreclr.so", RUNTIME), ("libclrjit.so", "[JIT compiler]")];
+const RUNTIME: &str = "[.NET runtime]";
 /// After this long, all events about an address should have come.
 const SETTLED: Duration = Duration::from_secs(1);
+/// Most have come after this long, so a later one that puts another method there tells of new code.
+const USUALLY_SETTLED: Duration = Duration::from_millis(300);
 /// The share of stacks with a line lost to inlining at which that is worth a note.
 const NOTABLE: f64 = 0.1;
 
@@ -21,14 +25,16 @@ pub struct Places {
     generation: u64,
     runtime: Vec<(Range<u64>, Location<'static>)>,
     by_address: HashMap<u64, Managed>,
-    /// Addresses whose frames may still change, and when each was first seen.
-    recent: Vec<(u64, Duration)>,
+    /// Addresses whose frames may still change, and when each was last seen.
+    recent: HashMap<u64, Duration>,
     stacks: u64,
 }
 
 struct Managed {
     place: Place,
-    /// The frames that it was last given, spelled out.
+    since: Duration,
+    /// The method that it was last given, and all its frames spelled out.
+    method: String,
     named: String,
     lacks_line: bool,
     uses: u64,
@@ -58,7 +64,7 @@ impl Places {
                     places.push(self.managed(frame.address, recorder));
                 }
                 (_, Some(new))
-                    if part.is_none_or(|part: Location| part.module == RUNTIME_PARTS[0].0 && part != new) =>
+                    if part.is_none_or(|outer: Location| outer.name == RUNTIME && outer != new) =>
                 {
                     part = Some(new);
                     places.push(recorder.place(new));
@@ -72,28 +78,25 @@ impl Places {
     }
 
     fn managed(&mut self, address: u64, recorder: &mut Recorder) -> Place {
-        let managed = self.by_address.entry(address).or_insert_with(|| {
-            self.recent.push((address, recorder.now()));
-            Managed { place: recorder.unnamed_place(), named: String::new(), lacks_line: false, uses: 0 }
-        });
+        self.recent.insert(address, recorder.now());
+        let managed = self.by_address.entry(address).or_insert_with(|| Managed::new(recorder));
         managed.uses += 1;
         managed.place
     }
 
-    pub fn name_recent(&mut self, code: &CodeMap, recorder: &mut Recorder) {
+    pub fn name_recent(&mut self, code: &CodeMap, unwinder: &Unwinder, recorder: &mut Recorder) {
         let now = recorder.now();
-        self.recent.retain(|&(address, seen)| {
-            self.by_address
-                .get_mut(&address)
-                .into_iter()
-                .for_each(|place| place.name(&code.locate(address), recorder));
+        self.recent.retain(|&address, &mut seen| {
+            if let Some(managed) = self.by_address.get_mut(&address) {
+                managed.name(&code.locate(address), unwinder.is_precompiled(address), recorder);
+            }
             now < seen + SETTLED
         });
     }
 
-    pub fn name_all(&mut self, code: &CodeMap, recorder: &mut Recorder) {
-        for (&address, place) in &mut self.by_address {
-            place.name(&code.locate(address), recorder);
+    pub fn name_all(&mut self, code: &CodeMap, unwinder: &Unwinder, recorder: &mut Recorder) {
+        for (&address, managed) in &mut self.by_address {
+            managed.name(&code.locate(address), unwinder.is_precompiled(address), recorder);
         }
     }
 
@@ -104,12 +107,22 @@ impl Places {
 }
 
 impl Managed {
-    fn name(&mut self, frames: &[Location], recorder: &mut Recorder) {
+    fn new(recorder: &mut Recorder) -> Managed {
+        let (method, named, lacks_line, uses) = Default::default();
+        Managed { place: recorder.unnamed_place(), since: recorder.now(), method, named, lacks_line, uses }
+    }
+
+    /// A dynamic method or an unloaded assembly leaves its addresses to other code, which then gets a
+    /// new place. Precompiled code stays, but where one of its methods ends is at first a guess.
+    fn name(&mut self, frames: &[Location], is_precompiled: bool, recorder: &mut Recorder) {
         let named: String = frames.iter().map(Location::to_string).collect();
-        if !frames.is_empty() && named != self.named {
-            self.named = named;
-            self.lacks_line = frames[1..].iter().any(|frame| frame.line == 0 && !frame.file.is_empty());
-            recorder.name(self.place, frames);
+        let Some((method, inlined)) = frames.split_first().filter(|_| named != self.named) else { return };
+        let is_other = !self.method.is_empty() && self.method != method.name;
+        if is_other && !is_precompiled && recorder.now() > self.since + USUALLY_SETTLED {
+            *self = Managed::new(recorder);
         }
+        (self.method, self.named) = (method.name.to_owned(), named);
+        self.lacks_line = inlined.iter().any(|frame| frame.line == 0 && !frame.file.is_empty());
+        recorder.name(self.place, frames);
     }
 }

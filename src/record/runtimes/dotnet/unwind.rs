@@ -58,6 +58,14 @@ impl Unwinder {
         self.rules.known.retain(|_, rule| rule.is_some());
     }
 
+    pub fn is_precompiled(&self, address: u64) -> bool {
+        self.assembly_at(address).is_some()
+    }
+
+    fn assembly_at(&self, address: u64) -> Option<&Table> {
+        self.assemblies.iter().find(|(code, _)| code.contains(&address)).map(|(_, table)| table)
+    }
+
     /// Whether a thread was interrupted at this address in generated code that belongs to no method.
     pub fn is_stub(&self, address: u64) -> bool {
         self.rules.known.get(&(address, true)) == Some(&None)
@@ -69,21 +77,23 @@ impl Unwinder {
         if cfg!(not(target_arch = "x86_64")) || self.libraries.iter().any(|code| code.contains(&address)) {
             return None;
         }
-        let rule = *self.rules.known.entry((cursor.registers.pc, cursor.interrupted)).or_insert_with(|| {
-            let function = match self.assemblies.iter().find(|(code, _)| code.contains(&address)) {
-                Some((_, table)) => table.function_at(address, memory),
-                None => {
-                    // Code that was mapped during this pause is not listed yet.
-                    let code = self.all_code.iter().find(|code| code.contains(&address));
-                    let table = Table::of_method(address, code.map_or(0, |code| code.start), memory)?;
-                    table.function_at(address, memory)
-                }
-            };
-            rule(cursor, &function?, memory)
+        let key = (cursor.registers.pc, cursor.interrupted);
+        let rule = self.rules.known.get(&key).copied().unwrap_or_else(|| {
+            let rule = self.function_at(address, memory).and_then(|function| rule(cursor, &function, memory));
+            *self.rules.known.entry(key).or_insert(rule)
         });
         let rule =
             rule.or_else(|| cursor.interrupted.then(|| self.stub_rule(cursor.registers.sp, memory)))?;
         rule.apply(cursor.registers, memory).map(Step::Caller)
+    }
+
+    fn function_at(&self, address: u64, memory: &mut dyn Memory) -> Option<Function> {
+        if let Some(table) = self.assembly_at(address) {
+            return table.function_at(address, memory);
+        }
+        // Code that was mapped during this pause is not listed yet.
+        let lowest = self.all_code.iter().find(|code| code.contains(&address)).map_or(0, |code| code.start);
+        Table::of_method(address, lowest, memory)?.function_at(address, memory)
     }
 
     /// A stub has no frame, but the one that dispatches interface calls pushes a register.

@@ -2,7 +2,7 @@
 
 use super::heap::{ELEMENTS, Heap, Value, words};
 use super::layout::Layout;
-use super::positions::{Position, bytecode_at, position_at};
+use super::positions::{Exits, Position, bytecode_at, position_at};
 
 /// A function, as its `SharedFunctionInfo`, and how far into its script it has got.
 #[derive(Clone, Copy)]
@@ -82,12 +82,31 @@ impl Engine {
         let data = self.heap.field(code, self.layout.code_data)?;
         let table = self.table(code, self.layout.code_data + 8)?;
         if !self.heap.is(data, self.layout.types.bytecode) {
-            return self.optimised(shared, data, self.position(&table, offset as i64).unwrap_or_default());
+            let position =
+                self.before_exit(data, address, offset).and_then(|at| self.position(&table, at as i64));
+            return self.optimised(shared, data, position.unwrap_or_default());
         }
         self.bytecode_of(shared).filter(|&bytecode| bytecode == data)?;
         let bytecode = self.heap.content(data, self.layout.bytecode_start)?;
         let offset = bytecode_at(&table, offset, &bytecode, &self.layout.bytecode_sizes);
         Some(vec![offset.map_or(Call { shared, offset: None }, |at| self.in_bytecode(shared, data, at))])
+    }
+
+    /// The offset of an address in optimised code, or that of the call if it only leads to an exit.
+    fn before_exit(&self, data: Value, address: u64, offset: u64) -> Option<u64> {
+        /// More than the exits and safe points of the largest function take.
+        const TABLE_BYTES: usize = 64 << 10;
+        let number =
+            |index| u64::try_from(self.heap.element(data, self.layout.deopt_exits + index)?.integer()?).ok();
+        // A caller's address is its return address less one.
+        let Some(start) = number(0).filter(|start| (1..=offset + 1).contains(start)) else {
+            return Some(offset);
+        };
+        let (others, after_calls) = (number(1)?, number(2)?);
+        let mut following = vec![0; TABLE_BYTES];
+        let length = self.heap.fill(address, &mut following);
+        let exits = Exits { start, after_calls: others..others + after_calls };
+        Some(exits.original_return(offset + 1, &following[..length])? - 1)
     }
 
     fn optimised(&self, shared: Value, data: Value, mut position: Position) -> Option<Vec<Call>> {

@@ -52,6 +52,8 @@ pub struct Layout {
     pub deopt_literals: u64,
     pub deopt_shared: u64,
     pub deopt_inlinings: u64,
+    /// The offset of the first exit. The counts of its two kinds follow.
+    pub deopt_exits: u64,
     /// The length of each bytecode: plain, wide and extra wide. Empty if the symbol was stripped.
     pub bytecode_sizes: Vec<u8>,
 }
@@ -104,6 +106,7 @@ impl Symbols<'_> {
             deopt_literals: number("DeoptimizationDataLiteralArrayIndex")?,
             deopt_shared: deopt_inlinings.saturating_sub(1),
             deopt_inlinings,
+            deopt_exits: deopt_inlinings + 1,
             bytecode_sizes: sizes.unwrap_or_default(),
         })
     }

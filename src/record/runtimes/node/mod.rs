@@ -104,7 +104,9 @@ impl Node {
             recorder.note("This Node has no symbols, so warm code has no lines. Run it with --no-sparkplug.");
         }
         if recorder.options.no_inline {
-            recorder.note("Node's inlined calls have their lines anyway. To stop it inlining, run `node --no-turbo-inlining`.");
+            recorder.note(
+                "Node's inlined calls have their lines anyway. To stop it inlining, run `node --no-turbo-inlining`.",
+            );
         }
         // The old one remembers native stacks of the blocked threads.
         self.native = Native::new(process);

@@ -1,5 +1,7 @@
 //! V8's tables from an offset in code to a position in a script.
 
+use std::ops::Range;
+
 /// A position in a script, as V8 packs it: a flag, 30 bits of offset and 16 of inlining, each plus one.
 #[derive(Debug, Default, Clone, Copy, PartialEq)]
 pub struct Position(pub u64);
@@ -65,6 +67,38 @@ pub fn bytecode_at(table: &[u8], wanted: u64, bytecode: &[u8], sizes: &[u8]) -> 
     None
 }
 
+/// The exits at the end of optimised code, through which it is left for the interpreter.
+pub struct Exits {
+    /// The offset of the first.
+    pub start: u64,
+    /// The numbers of those that are taken when a call returns. They come last.
+    pub after_calls: Range<u64>,
+}
+
+impl Exits {
+    /// When V8 discards optimised code, each of its calls that is under way is made to return to an
+    /// exit. This gives the offset that it would have returned to, from the bytes after that exit.
+    ///
+    /// Those hold the table of safe points, whose header differs between compilers and versions. A row
+    /// starts with that offset, the exit's number plus one and its offset plus one, each column as
+    /// narrow as it can be.
+    pub fn original_return(&self, exit: u64, following: &[u8]) -> Option<u64> {
+        let width = |number: u64| (number.max(1).ilog2() / 8 + 1) as usize;
+        let value = |bytes: &[u8]| bytes.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
+        let number_width = width(self.after_calls.end);
+        // A later exit may have needed a wider column.
+        (width(exit + 1)..=4).find_map(|offset_width| {
+            following.windows(2 * offset_width + number_width).find_map(|row| {
+                let (original, rest) = row.split_at(offset_width);
+                let (number, offset) = rest.split_at(number_width);
+                let is_row =
+                    value(offset) == exit + 1 && self.after_calls.contains(&value(number).checked_sub(1)?);
+                Some(value(original)).filter(|original| is_row && (1..=self.start).contains(original))
+            })
+        })
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -77,6 +111,14 @@ mod tests {
         assert_eq!([at(-1), at(3), at(4), at(6), at(7), at(900)], [99, 99, 109, 109, 104, 104].map(Some));
         assert_eq!(position_at(&[], 0, 1), None);
         assert!(position_at(&[0xff; 64], i64::MAX, 1).is_none());
+    }
+
+    #[test]
+    fn an_exit_leads_back_to_its_call() {
+        let exits = Exits { start: 0x200, after_calls: 2..4 };
+        let table = [2, 0, 0, 0, 0x40, 0x01, 3, 0x09, 0x02, 0x90, 0x01, 4, 0x0d, 0x02];
+        let originals = [0x208, 0x20c, 0x204].map(|exit| exits.original_return(exit, &table));
+        assert_eq!(originals, [Some(0x140), Some(0x190), None]);
     }
 
     #[test]
