@@ -147,18 +147,20 @@ impl Controls<'_> {
         Controls { signals, file, keys: options.reads_keys().then(Lines::default), is_manual: options.manual }
     }
 
-    /// Sleeps until the time is up or a signal or key comes, and gives all that was asked meanwhile.
-    pub fn wait(&mut self, limit: Duration) -> Vec<Request> {
+    /// Sleeps until the time is up, a signal or key comes or one of `others` is ready, and gives all that
+    /// was asked meanwhile.
+    pub fn wait(&mut self, limit: Duration, others: Vec<PollFd>) -> Vec<Request> {
         let input = std::io::stdin();
         let mut watched = vec![PollFd::new(self.signals.queue.as_fd(), PollFlags::POLLIN)];
         watched.extend(self.keys.is_some().then(|| PollFd::new(input.as_fd(), PollFlags::POLLIN)));
+        watched.extend(others);
         ppoll(&mut watched, Some(limit.into()), None).ok();
         let is_ready = |index: usize| watched.get(index).and_then(PollFd::any).unwrap_or(false);
         let mut requests = self.file.requests();
         if is_ready(0) {
             requests.extend(std::iter::from_fn(|| self.signals.next()));
         }
-        if is_ready(1) {
+        if self.keys.is_some() && is_ready(1) {
             requests.extend(self.read_keys());
         }
         requests

@@ -206,6 +206,18 @@ pub fn status_field(pid: Pid, name: &str) -> Option<String> {
     status.lines().find_map(|line| Some(line.strip_prefix(name)?.strip_prefix(':')?.trim().to_owned()))
 }
 
+/// Whether a signal is on its way that would end a thread's wait. `arriving` is one that is no longer
+/// listed as pending, or 0.
+pub fn is_signalled(thread: Pid, arriving: i32) -> bool {
+    use nix::libc::{SIGCHLD, SIGCONT, SIGURG, SIGWINCH};
+    let set =
+        |name| status_field(thread, name).and_then(|set| u64::from_str_radix(&set, 16).ok()).unwrap_or(0);
+    let bit = |signal: i32| if signal > 0 { 1 << (signal - 1) } else { 0 };
+    let pending = set("SigPnd") | set("ShdPnd") | bit(arriving);
+    let ignored_by_default: u64 = [SIGCHLD, SIGCONT, SIGURG, SIGWINCH].map(bit).iter().sum();
+    pending != 0 && pending & !(set("SigBlk") | set("SigIgn") | ignored_by_default & !set("SigCgt")) != 0
+}
+
 /// The id by which a process or thread knows itself, which differs inside a container.
 pub fn inner_id(id: Pid) -> Pid {
     let innermost = status_field(id, "NSpid").and_then(|ids| ids.split_whitespace().last()?.parse().ok());

@@ -2,7 +2,7 @@
 
 use super::binaries::Binaries;
 use super::naming::{Job, Namer};
-use super::native::Tracer;
+use super::native::{Stop, Tracer, Transfers};
 use super::{Options, Process};
 use crate::profile::{CUT_OFF, Frames, Location, StackId, State};
 use crate::read::recording::format::{self, Entry};
@@ -12,6 +12,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
+
+const CUT_SHORT: &str = "A pause made a large read or write of the program return early, as a signal would.";
 
 /// The writer, which the thread that names addresses uses too.
 #[derive(Clone)]
@@ -32,6 +34,7 @@ pub struct Recorder {
     pub(super) namer: Namer,
     pub(super) binaries: Binaries,
     pub(super) tracer: Tracer,
+    pub(super) transfers: Transfers,
     /// Whether a runtime's own binaries are among those sampled.
     pub(super) has_runtime: bool,
     pub(super) has_samples: bool,
@@ -59,6 +62,7 @@ impl Recorder {
             writer,
             binaries: Binaries::default(),
             tracer,
+            transfers: Transfers::default(),
             has_runtime: false,
             covered: 0.0,
             stretch: 0,
@@ -163,6 +167,27 @@ impl Recorder {
     pub(super) fn warn_of(&mut self, outcome: anyhow::Result<()>) {
         if let Err(error) = outcome {
             self.warn(format!("{error:#}"));
+        }
+    }
+
+    pub(super) fn let_go(&mut self, stop: Stop) {
+        if let Err(error) = self.transfers.let_go(stop) {
+            self.warn(format!("{CUT_SHORT} stackfrac could not finish it: {error}."));
+        }
+    }
+
+    /// Lets go the threads that stopped after their pause gave up on them, or whose calls are finished.
+    pub(super) fn release_stragglers(&mut self) {
+        while let Some(stop) = self.tracer.next_stop() {
+            self.let_go(stop);
+        }
+        self.transfers.advance();
+    }
+
+    pub(super) fn release_all(&mut self) {
+        self.release_stragglers();
+        if !self.transfers.finish() {
+            self.warn(format!("{CUT_SHORT} Sampling stopped before its other end had caught up."));
         }
     }
 

@@ -86,13 +86,13 @@ impl<'a> Session<'a> {
         if let Some(start) = self.starts_at.take_if(|start| *start <= self.slept_at) {
             self.clock.turn(true, start);
         }
-        self.recorder.tracer.release_stragglers();
+        self.recorder.release_stragglers();
         if self.program.has_ended() {
             return Some(Ending::ProgramEnded);
         }
         let wake_at = self.clock.next().min(self.starts_at.unwrap_or(Duration::MAX));
         let sleep = wake_at.saturating_sub(self.slept_at).min(TICK).min(self.time_left());
-        for request in self.controls.wait(sleep) {
+        for request in self.controls.wait(sleep, self.recorder.transfers.watched()) {
             if let Some(ending) = self.obey(request) {
                 return Some(ending);
             }
@@ -161,7 +161,7 @@ impl<'a> Session<'a> {
 
     fn suspend(&mut self) {
         self.status.clear();
-        self.recorder.tracer.release_stragglers();
+        self.recorder.release_all();
         let from = self.recorder.now();
         suspend_self();
         self.skip_since(from);
@@ -240,8 +240,8 @@ impl<'a> Session<'a> {
     fn await_end(&mut self) {
         let deadline = self.recorder.now() + GRACE;
         while !self.program.has_ended() && self.recorder.now() < deadline {
-            self.recorder.tracer.release_stragglers();
-            let requests = self.controls.wait(TICK).into_iter();
+            self.recorder.release_stragglers();
+            let requests = self.controls.wait(TICK, self.recorder.transfers.watched()).into_iter();
             if requests.filter_map(|request| self.obey(request)).next().is_some() {
                 break;
             }
@@ -250,8 +250,9 @@ impl<'a> Session<'a> {
 
     fn finish(self, mut ending: Ending) -> Summary {
         let Session { mut recorder, program, family, clock, taken, written, .. } = self;
+        recorder.release_all();
         family.finish(&mut recorder);
-        recorder.tracer.release_stragglers();
+        recorder.release_all();
         for module in recorder.namer.catch_up() {
             let advice = debug_advice(&module, recorder.has_runtime);
             advice.into_iter().for_each(|advice| recorder.warn(advice));

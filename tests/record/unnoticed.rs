@@ -22,13 +22,6 @@ fn no_signal_is_lost_and_a_handled_one_still_interrupts() {
 }
 
 #[test]
-#[cfg(target_arch = "x86_64")]
-fn a_write_that_a_pause_cuts_short_is_reported() {
-    let run = Sandbox::with("calls").record("--rate 1000 -- ./calls writes").expect(0);
-    assert_eq!(run.figure("shortened") > 0.0, run.err.contains("return early"), "{run:?}");
-}
-
-#[test]
 fn input_output_and_the_exit_status_pass_through() {
     let sandbox = Sandbox::new();
     let run = sandbox

@@ -21,9 +21,6 @@ const PATIENCE: Duration = Duration::from_secs(2);
 /// How often a thread is read again because it woke while it was read.
 const ATTEMPTS: usize = 4;
 
-const SHORT_WRITE: &str = "A pause made a large write to a pipe or socket return early, as a signal would. That \
-                           is harmless unless the program ignores the count that write returns.";
-
 /// The addresses on a stack, innermost first.
 pub struct Walk {
     pub addresses: Vec<u64>,
@@ -164,15 +161,13 @@ impl Capture<'_> {
 
     fn collect_stops(&mut self) {
         while let Some(stop) = self.recorder.tracer.next_stop() {
-            if stop.shortened_a_write {
-                self.recorder.warn(SHORT_WRITE);
-            }
             if let Some(registers) = stop.registers
                 && let Some(running) = self.awaited.remove(&stop.thread)
             {
                 let walk = self.walk(stop.thread, registers);
                 self.result.taken.push(running.with(stop.thread, walk));
             }
+            self.recorder.let_go(stop);
         }
     }
 

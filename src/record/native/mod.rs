@@ -2,10 +2,12 @@
 //! is read as it sleeps, and not again until it has run.
 
 mod capture;
+mod channel;
 mod ledger;
 mod raw_stack;
 mod task;
 mod tracer;
+mod transfers;
 
 #[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]
 #[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
@@ -13,7 +15,8 @@ mod processor;
 
 pub use capture::Walk;
 pub use raw_stack::{GeneratedCode, RawFrame, RawStack};
-pub use tracer::{Tracer, peek};
+pub use tracer::{Stop, Tracer, peek};
+pub use transfers::Transfers;
 
 use super::{Process, Recorder, Source, ThreadNumber, refusal};
 use crate::native::{AddressSpace, Binary, Cursor, Mapping, Outcome};

@@ -5,6 +5,7 @@
 //! programs. If stackfrac dies meanwhile, the kernel lets the thread go.
 
 use super::processor;
+use super::transfers::Call;
 use crate::native::Registers;
 use nix::libc;
 use nix::sys::ptrace;
@@ -24,10 +25,10 @@ pub struct Tracer {
 pub struct Stop {
     pub thread: Pid,
     pub registers: Option<Registers>,
-    /// Whether the stop made a write return before all was written.
-    pub shortened_a_write: bool,
+    /// The call that it is returning from, which the stop may have cut short.
+    pub call: Option<Call>,
     /// A signal that it was about to receive, or 0.
-    signal: i32,
+    pub signal: i32,
 }
 
 impl Tracer {
@@ -46,8 +47,8 @@ impl Tracer {
     pub fn next_stop(&self) -> Option<Stop> {
         let event = self.next_event(libc::__WNOTHREAD)?;
         let signal = if event.status >> 8 == 0 { event.status } else { 0 };
-        let (registers, is_short) = processor::take_over(event.pid, signal).ok().unzip();
-        Some(Stop { thread: event.pid, registers, shortened_a_write: is_short == Some(true), signal })
+        let (registers, call) = processor::take_over(event.pid, signal).ok().unzip();
+        Some(Stop { thread: event.pid, registers, call: call.flatten(), signal })
     }
 
     /// Whether an interrupted thread can still stop: an exec may have given its id to another.
@@ -69,17 +70,9 @@ impl Tracer {
             match event.code {
                 libc::CLD_TRAPPED => return Some(event),
                 _ if Some(event.pid) == self.child => return None,
-                // SAFETY: no status is asked for.
-                _ => unsafe {
-                    libc::waitpid(event.pid.as_raw(), std::ptr::null_mut(), libc::__WALL | libc::WNOHANG)
-                },
-            };
+                _ => use_up_event(event.pid),
+            }
         }
-    }
-
-    /// Lets go the threads that have stopped after their pause gave up on them.
-    pub fn release_stragglers(&self) {
-        while self.next_stop().is_some() {}
     }
 
     /// Sleeps until a thread may have stopped. False if the time ran out.
@@ -88,6 +81,18 @@ impl Tracer {
         // SAFETY: both arguments outlive the call, and no details are asked for.
         unsafe { libc::sigtimedwait(signals.as_ref(), std::ptr::null_mut(), limit.as_ref()) > 0 }
     }
+}
+
+impl Stop {
+    /// Keeps a stop that is to last from being reported again.
+    pub fn hold(&self) {
+        use_up_event(self.thread);
+    }
+}
+
+fn use_up_event(thread: Pid) {
+    // SAFETY: no status is asked for.
+    unsafe { libc::waitpid(thread.as_raw(), std::ptr::null_mut(), libc::__WALL | libc::WNOHANG) };
 }
 
 impl Drop for Stop {

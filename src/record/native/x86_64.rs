@@ -1,5 +1,6 @@
 //! A stopped thread's registers on x86-64.
 
+use super::transfers::Call;
 use crate::native::Registers;
 use nix::libc;
 use nix::sys::ptrace;
@@ -13,29 +14,20 @@ const ERESTARTNOHAND: i64 = 514;
 /// Only running threads are stopped, but one may just be entering a call such as `epoll_wait`, which
 /// fails with EINTR where most calls restart. It has used next to none of its timeout, so it starts again.
 ///
-/// Also tells whether a long write was cut short. That cannot be undone safely: finishing it means staying
-/// attached, and if stackfrac were killed meanwhile, the program would get a wrong count.
-pub fn take_over(thread: Pid, _signal: i32) -> nix::Result<(Registers, bool)> {
-    let mut all = ptrace::getregs(thread)?;
-    let (call, result) = (all.orig_rax as i64, all.rax as i64);
+/// Also gives the call that the thread is returning from, if that moved any bytes.
+pub fn take_over(thread: Pid, _signal: i32) -> nix::Result<(Registers, Option<Call>)> {
+    let all = ptrace::getregs(thread)?;
+    let (number, result) = (all.orig_rax as i64, all.rax as i64);
     // `close` has given up its descriptor by the time it fails.
-    if call >= 0 && call != libc::SYS_close && result == -i64::from(libc::EINTR) {
-        all.rax = -ERESTARTNOHAND as u64;
-        ptrace::setregs(thread, all)?;
+    if number >= 0 && number != libc::SYS_close && result == -i64::from(libc::EINTR) {
+        set_result(thread, -ERESTARTNOHAND as u64)?;
     }
-    let is_short_write =
-        [libc::SYS_write, libc::SYS_sendto].contains(&call) && (1..all.rdx as i64).contains(&result);
-    let is_new = is_short_write && !(call == libc::SYS_sendto && all.r10 as i32 & libc::MSG_DONTWAIT != 0);
-    Ok((
-        Registers { pc: all.rip, sp: all.rsp, fp: Some(all.rbp), lr: None },
-        is_new && blocks(thread, all.rdi),
-    ))
+    let call = Call { number, arguments: [all.rdi, all.rsi, all.rdx, all.r10], result: all.rax };
+    let registers = Registers { pc: all.rip, sp: all.rsp, fp: Some(all.rbp), lr: None };
+
+    Ok((registers, Some(call).filter(|_| number >= 0 && result > 0)))
 }
 
-/// Whether writes to a descriptor wait until all is written.
-fn blocks(thread: Pid, descriptor: u64) -> bool {
-    let facts = std::fs::read_to_string(format!("/proc/{thread}/fdinfo/{descriptor}")).unwrap_or_default();
-    let flags =
-        facts.lines().find_map(|line| i32::from_str_radix(line.strip_prefix("flags:")?.trim(), 8).ok());
-    flags.is_some_and(|flags| flags & libc::O_NONBLOCK == 0)
+pub fn set_result(thread: Pid, result: u64) -> nix::Result<()> {
+    ptrace::write_user(thread, std::mem::offset_of!(libc::user_regs_struct, rax) as _, result as _)
 }

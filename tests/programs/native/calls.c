@@ -64,16 +64,6 @@ int main(int count, char **words) {
         ualarm(50000, 50000);
         wait_in(0, 900000);
         ualarm(0, 0);
-    } else if (!strcmp(words[1], "writes")) {
-        static char block[1 << 20];
-        if (!fork()) {
-            close(sockets[1]);
-            while (read(sockets[0], block, sizeof block) > 0) {}
-            _exit(0);
-        }
-        int shortened = 0;
-        for (double end = now() + 0.5; now() < end;) shortened += write(sockets[1], block, sizeof block) < 1 << 20;
-        printf("shortened %d\n", shortened);
     }
     printf("interrupted %d\n", interrupted);
     return count != 2;
