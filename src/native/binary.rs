@@ -1,6 +1,7 @@
 //! One ELF executable or library.
 
 use super::call_frames::CallFrames;
+use super::processor::ARCHITECTURE;
 use blazesym::Mmap;
 use object::read::elf::ElfFile64;
 use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol};
@@ -10,11 +11,6 @@ use std::ops::Range;
 use std::path::Path;
 
 pub(super) type Elf<'a> = ElfFile64<'a>;
-
-#[cfg(target_arch = "x86_64")]
-const ARCHITECTURE: object::Architecture = object::Architecture::X86_64;
-#[cfg(target_arch = "aarch64")]
-const ARCHITECTURE: object::Architecture = object::Architecture::Aarch64;
 
 /// A part of the file that the loader maps.
 pub(super) struct Segment {

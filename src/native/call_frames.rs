@@ -1,6 +1,7 @@
 //! A binary's call frame information: the tables that say where each function keeps its caller.
 
 use super::binary::{Binary, Elf};
+use super::processor;
 use blazesym::Mmap;
 use framehop::{
     CacheNative, ExplicitModuleSectionInfo, FrameAddress, MayAllocateDuringUnwind, Module, UnwindRegsNative,
@@ -14,7 +15,7 @@ use std::ops::{Deref, Range};
 #[derive(Clone)]
 enum Bytes {
     Mapped(Mmap, Range<usize>),
-    Unpacked(Vec<u8>),
+    Copied(Vec<u8>),
 }
 
 impl Deref for Bytes {
@@ -22,7 +23,7 @@ impl Deref for Bytes {
     fn deref(&self) -> &[u8] {
         match self {
             Bytes::Mapped(file, range) => file.get(range.clone()).unwrap_or_default(),
-            Bytes::Unpacked(bytes) => bytes,
+            Bytes::Copied(bytes) => bytes,
         }
     }
 }
@@ -66,7 +67,7 @@ pub struct CallFrames {
 impl CallFrames {
     pub fn of(binary: &Binary) -> CallFrames {
         let elf = binary.elf();
-        let eh_frame = contents(binary, &elf, ".eh_frame").map(|eh_frame| {
+        let eh_frame = rules(binary, &elf, ".eh_frame").map(|eh_frame| {
             Table::new(ExplicitModuleSectionInfo {
                 eh_frame: Some(eh_frame),
                 eh_frame_svma: extent(&elf, ".eh_frame"),
@@ -88,14 +89,16 @@ impl CallFrames {
         let unindexed = self.index.is_none() && !binary.is_go();
         match &self.eh_frame {
             Some(table) if unindexed || self.function_at(binary, address).is_some() => Some(table),
-            eh_frame => self.debug_frame(binary).or(eh_frame.as_ref()),
+            eh_frame => {
+                self.debug_frame(binary).or(eh_frame.as_ref().filter(|_| processor::FRAMEHOP_MAY_GUESS))
+            }
         }
     }
 
     fn debug_frame(&self, binary: &Binary) -> Option<&Table> {
         let read = || {
             let elf = binary.elf();
-            let debug_frame = Some(contents(binary, &elf, ".debug_frame")?);
+            let debug_frame = Some(rules(binary, &elf, ".debug_frame")?);
             Some(Table::new(ExplicitModuleSectionInfo { debug_frame, ..placement(&elf) }))
         };
         self.debug_frame.get_or_init(read).as_ref()
@@ -142,11 +145,16 @@ fn extent(elf: &Elf, name: &str) -> Option<Range<u64>> {
     Some(section.address()..section.address().checked_add(section.size())?)
 }
 
+fn rules(binary: &Binary, elf: &Elf, name: &str) -> Option<Bytes> {
+    let section = contents(binary, elf, name)?;
+    Some(processor::mended_table(&section, name == ".eh_frame").map_or(section, Bytes::Copied))
+}
+
 fn contents(binary: &Binary, elf: &Elf, name: &str) -> Option<Bytes> {
     let section = elf.section_by_name(name)?;
     let (offset, size) = section.file_range()?;
     Some(match section.uncompressed_data().ok()? {
-        std::borrow::Cow::Owned(bytes) => Bytes::Unpacked(bytes),
+        std::borrow::Cow::Owned(bytes) => Bytes::Copied(bytes),
         _ => Bytes::Mapped(binary.bytes.clone(), offset as usize..(offset + size) as usize),
     })
 }

@@ -6,15 +6,17 @@
 
 mod binary;
 mod call_frames;
+mod memory;
 mod space;
 mod symbols;
 mod unwind;
 
 #[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]
-#[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
+#[cfg_attr(target_arch = "aarch64", path = "aarch64/mod.rs")]
 mod processor;
 
 pub use binary::Binary;
+pub use memory::{Memory, SavedStack};
 pub use space::{AddressSpace, Mapping};
 pub use symbols::{SourceFrame, Symbols};
-pub use unwind::{Cursor, Memory, Outcome, Registers, SavedStack, Step, unwind, unwind_with};
+pub use unwind::{Cursor, Outcome, Registers, Step, unwind, unwind_with};

@@ -44,6 +44,12 @@ impl AddressSpace {
     pub fn locate(&self, address: u64) -> Option<(&Rc<Binary>, u64)> {
         self.mapping(address)?.locate(address)
     }
+
+    /// The start of the function at an address, if its binary's tables have an index.
+    pub(super) fn function_at(&self, address: u64) -> Option<u64> {
+        let (binary, own) = self.locate(address)?;
+        Some(address.wrapping_sub(own - binary.call_frames().function_at(binary, own)?))
+    }
 }
 
 impl Mapping {

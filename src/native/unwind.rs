@@ -1,34 +1,17 @@
 //! From one thread's registers and memory to the addresses on its stack.
 
 use super::call_frames::Table;
-use super::{AddressSpace, Binary, processor};
+use super::memory::WithCode;
+use super::{AddressSpace, Binary, Memory, processor};
 use framehop::FrameAddress;
+use std::rc::Rc;
 
 /// Stops a damaged stack that leads in a circle.
 const MAX_FRAMES: usize = 100_000;
 /// Stands in for a register that is not known. No address is near it, so a use of it shows.
 pub(super) const MISSING: u64 = 0x7ead << 48;
 /// How far above the stack pointer a frame is looked for.
-const SCAN_BYTES: u64 = 256 << 10;
-
-/// The memory of a process, live or saved.
-pub trait Memory {
-    /// The eight bytes at an address, which need not be aligned.
-    fn word(&mut self, address: u64) -> Option<u64>;
-}
-
-/// A copy of memory from `start` up, such as the stack that perf saves with a sample.
-pub struct SavedStack<'a> {
-    pub start: u64,
-    pub bytes: &'a [u8],
-}
-
-impl Memory for SavedStack<'_> {
-    fn word(&mut self, address: u64) -> Option<u64> {
-        let rest = self.bytes.get(address.checked_sub(self.start)? as usize..)?;
-        rest.first_chunk().copied().map(u64::from_le_bytes)
-    }
-}
+pub(super) const SCAN_BYTES: u64 = 256 << 10;
 
 /// What unwinding needs of a thread. The kernel tells only `pc` and `sp` of a blocked one.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
@@ -96,12 +79,14 @@ pub fn unwind_with(
     guide: &mut dyn FnMut(&Cursor, &mut dyn Memory) -> Option<Step>,
 ) -> Outcome {
     for depth in 0..MAX_FRAMES {
-        let Some(mapping) = space.mapping(cursor.address()) else {
+        let mapping = space.mapping(cursor.address());
+        // A missing address stands for a function that could not be named.
+        if mapping.is_none() && cursor.registers.pc != MISSING {
             addresses.extend((depth == 0).then_some(cursor.address()));
             return Outcome::Unmapped;
-        };
+        }
         addresses.push(cursor.address());
-        let code = mapping.locate(cursor.address()).map(|(binary, address)| (&**binary, address));
+        let code = mapping.and_then(|mapping| mapping.locate(cursor.address()));
         let mut frame = Frame { space, cursor, code, memory };
         let step = match guide(&cursor, frame.memory).unwrap_or_else(|| frame.step()) {
             Step::FramePointer => frame.follow_frame_pointer(),
@@ -121,28 +106,32 @@ struct Frame<'a> {
     space: &'a AddressSpace,
     cursor: Cursor,
     /// The binary, and the cursor's address in it.
-    code: Option<(&'a Binary, u64)>,
+    code: Option<(&'a Rc<Binary>, u64)>,
     memory: &'a mut dyn Memory,
 }
 
 impl Frame<'_> {
     fn step(&mut self) -> Step {
         let Cursor { registers, interrupted } = self.cursor;
-        if let Some((binary, address)) = self.code {
-            if binary.bytes_at(address + u64::from(!interrupted)).starts_with(processor::SIGNAL_RETURN) {
-                let saved = processor::signal_context(registers.sp, self.memory);
-                return saved.map_or(Step::End(Outcome::CutOff), Step::Interrupted);
-            }
-            if let Some(table) = binary.call_frames().table(binary, address) {
-                return match self.follow_table(table, address) {
-                    Step::End(_) if binary.is_entry(address) => Step::End(Outcome::Whole),
-                    Step::FramePointer if binary.is_entry(address) => Step::End(Outcome::Whole),
-                    step => step,
-                };
-            }
+        let Some((binary, address)) = self.code else { return self.step_without_table() };
+        if binary.bytes_at(address + u64::from(!interrupted)).starts_with(processor::SIGNAL_RETURN) {
+            let saved = processor::signal_context(registers.sp, self.memory);
+            return saved.map_or(Step::End(Outcome::CutOff), Step::Interrupted);
         }
-        let frameless = interrupted.then(|| processor::frameless_caller(registers, self.memory));
-        frameless.flatten().map_or(Step::FramePointer, Step::Caller)
+        let step = match binary.call_frames().table(binary, address) {
+            Some(table) => self.follow_table(table, address),
+            None => self.step_without_table(),
+        };
+        match step {
+            Step::End(_) | Step::FramePointer if binary.is_entry(address) => Step::End(Outcome::Whole),
+            step => step,
+        }
+    }
+
+    fn step_without_table(&mut self) -> Step {
+        let Cursor { registers, interrupted } = self.cursor;
+        let frameless = interrupted.then(|| processor::frameless_caller(registers, &mut self.with_code()));
+        frameless.flatten().map_or(Step::FramePointer, |caller| self.step_to(caller))
     }
 
     fn follow_table(&mut self, table: &Table, address: u64) -> Step {
@@ -150,41 +139,51 @@ impl Frame<'_> {
             true => FrameAddress::InstructionPointer(address),
             false => FrameAddress::ReturnAddress(std::num::NonZeroU64::MIN.saturating_add(address)),
         };
-        // framehop takes a frame pointer of zero for the end, also in code that merely has no rule.
+        // framehop takes a frame pointer of zero for the end, and one that leads down for damage. But
+        // code without frame pointers may have anything there, so framehop is shown neither.
         let before = self.cursor.registers;
         let mut registers =
             processor::to_framehop(Registers { fp: before.fp.filter(|&fp| fp != 0), ..before });
-        let mut lacked_register = false;
-        let stepped = table.step(address, &mut registers, |address| match known(address) {
-            Some(address) => self.memory.word(address),
-            None => {
-                lacked_register = true;
-                None
+        let (mut lacked_register, mut hidden_fp) = (false, before.fp);
+        let stepped = table.step(address, &mut registers, |address| {
+            lacked_register |= known(address).is_none();
+            let word = self.memory.word(known(address)?)?;
+            if Some(address) == before.fp && word <= address && self.space.mapping(word).is_none() {
+                hidden_fp = Some(word);
+                return Some(MISSING);
             }
+            Some(word)
         });
         match stepped {
             _ if lacked_register => Step::FramePointer,
-            Ok(Some(pc)) if known(pc).is_none() => Step::FramePointer,
             Ok(Some(pc)) => {
                 let caller = processor::from_framehop(pc, &registers);
-                Step::Caller(Registers { fp: caller.fp.or(before.fp), ..caller })
+                self.step_to(Registers { fp: caller.fp.or(hidden_fp), ..caller })
             }
             Ok(None) => Step::End(Outcome::Whole),
             Err(_) => Step::End(Outcome::CutOff),
         }
     }
 
+    /// The caller's `pc` is missing if it was to come from a link register that is not known.
+    fn step_to(&mut self, caller: Registers) -> Step {
+        let (pc, space) = (self.cursor.registers.pc, self.space);
+        match known(caller.pc) {
+            Some(_) => Step::Caller(caller),
+            None => processor::unlinked_caller(pc, caller, space, &mut self.with_code()),
+        }
+    }
+
     /// A frame pointer points at the caller's frame pointer, which is followed by the return address.
     fn follow_frame_pointer(&mut self) -> Step {
         let Registers { sp, fp, .. } = self.cursor.registers;
-        if fp == Some(0) && self.code.is_some_and(|(binary, _)| binary.is_go()) {
+        let is_go = self.code.is_some_and(|(binary, _)| binary.is_go());
+        if fp == Some(0) && is_go {
             return Step::End(Outcome::Whole);
         }
-        let record = fp.or_else(|| self.find_frame_pointer()).filter(|&fp| fp >= sp);
-        let caller = record.and_then(|record| {
-            let (fp, pc) = (self.memory.word(record)?, self.memory.word(record.checked_add(8)?)?);
-            Some(processor::caller_of_record(record, fp, pc))
-        });
+        // Go changes stacks within a function.
+        let record = fp.or_else(|| self.find_frame_pointer()).filter(|&fp| fp >= sp || is_go);
+        let caller = record.and_then(|record| processor::caller_of_record(record, self.space, self.memory));
         caller.map_or(Step::End(Outcome::CutOff), Step::Caller)
     }
 
@@ -194,16 +193,16 @@ impl Frame<'_> {
     fn find_frame_pointer(&mut self) -> Option<u64> {
         /// Room for saved registers between the locals and the frame pointer.
         const NEAR: u64 = 64;
-        let function = self.code.and_then(|(binary, address)| {
-            let start = binary.call_frames().function_at(binary, address)?;
-            let code = binary.bytes_at(start).get(..(address - start) as usize)?;
-            Some((self.cursor.address() - (address - start), processor::locals_size(code)))
+        let function = self.space.function_at(self.cursor.address()).and_then(|start| {
+            let (binary, own) = self.space.locate(start)?;
+            let code = binary.bytes_at(own).get(..self.cursor.address().checked_sub(start)? as usize)?;
+            Some((start, processor::locals_size(code)))
         });
         let lowest = self.cursor.registers.sp.checked_add(function.map_or(0, |(_, locals)| locals))?;
         let mut doubtful = None;
         for record in (lowest..lowest.saturating_add(SCAN_BYTES)).step_by(8) {
             let Some((saved, pc)) = self.memory.word(record).zip(self.memory.word(record + 8)) else { break };
-            let Some(call) = self.call_before(pc) else { continue };
+            let Some(call) = call_before(pc, self.space, self.memory) else { continue };
             let is_chained = saved > record && saved - record < SCAN_BYTES;
             let calls_here = function.is_some_and(|(start, _)| call == Call::To(start));
             let may_call_here = function.is_none() || call == Call::Indirect || record - lowest < NEAR;
@@ -220,14 +219,8 @@ impl Frame<'_> {
         doubtful
     }
 
-    fn call_before(&mut self, word: u64) -> Option<Call> {
-        let pc = processor::code_address(word);
-        let start = pc.checked_sub(8)?;
-        let before = match self.space.mapping(start)?.locate(start) {
-            Some((binary, address)) => *binary.bytes_at(address).first_chunk()?,
-            None => self.memory.word(start)?.to_le_bytes(),
-        };
-        processor::call_ending_at(pc, before)
+    fn with_code(&mut self) -> WithCode<'_> {
+        WithCode { space: self.space, memory: self.memory }
     }
 }
 
@@ -236,6 +229,13 @@ impl Frame<'_> {
 pub(super) enum Call {
     To(u64),
     Indirect,
+}
+
+/// The call that returns to a word, if the word is a return address.
+pub(super) fn call_before(word: u64, space: &AddressSpace, memory: &mut dyn Memory) -> Option<Call> {
+    let pc = processor::code_address(word);
+    let start = pc.checked_sub(8).filter(|&start| space.mapping(start).is_some())?;
+    processor::call_ending_at(pc, WithCode { space, memory }.word(start)?.to_le_bytes())
 }
 
 /// A value, unless it was computed from [`MISSING`].

@@ -1,10 +1,24 @@
 //! What unwinding must know about x86-64.
 
-use super::unwind::{Call, MISSING, Memory, Registers, known};
+use super::unwind::{Call, MISSING, known};
+use super::{AddressSpace, Memory, Registers, Step};
 use framehop::x86_64::UnwindRegsX86_64;
 
+pub const ARCHITECTURE: object::Architecture = object::Architecture::X86_64;
 /// `mov $15, %rax; syscall`, to which a signal handler returns.
 pub const SIGNAL_RETURN: &[u8] = &[0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05];
+/// Where a table has no rule, framehop takes an interrupted function to have no frame, as suits stubs.
+pub const FRAMEHOP_MAY_GUESS: bool = true;
+
+/// framehop reads this processor's tables as they are.
+pub fn mended_table(_section: &[u8], _is_eh_frame: bool) -> Option<Vec<u8>> {
+    None
+}
+
+/// There is no link register, so a return address that is not known needs the frame pointer.
+pub fn unlinked_caller(_pc: u64, _caller: Registers, _: &AddressSpace, _: &mut dyn Memory) -> Step {
+    Step::FramePointer
+}
 
 pub fn to_framehop(registers: Registers) -> UnwindRegsX86_64 {
     UnwindRegsX86_64::new(registers.pc, registers.sp, registers.fp.unwrap_or(MISSING))
@@ -18,8 +32,9 @@ pub fn code_address(word: u64) -> u64 {
     word
 }
 
-pub fn caller_of_record(record: u64, fp: u64, pc: u64) -> Registers {
-    Registers { pc, sp: record.wrapping_add(16), fp: Some(fp), lr: None }
+pub fn caller_of_record(record: u64, _: &AddressSpace, memory: &mut dyn Memory) -> Option<Registers> {
+    let (fp, pc) = (memory.word(record)?, memory.word(record.checked_add(8)?)?);
+    Some(Registers { pc, sp: record.wrapping_add(16), fp: Some(fp), lr: None })
 }
 
 /// The registers in the `ucontext_t` that the kernel put at `sp` for a signal handler.

@@ -206,12 +206,16 @@ pub fn status_field(pid: Pid, name: &str) -> Option<String> {
     status.lines().find_map(|line| Some(line.strip_prefix(name)?.strip_prefix(':')?.trim().to_owned()))
 }
 
+/// A field of the thread's status with one bit for each signal.
+pub fn signal_set(thread: Pid, name: &str) -> u64 {
+    status_field(thread, name).and_then(|set| u64::from_str_radix(&set, 16).ok()).unwrap_or(0)
+}
+
 /// Whether a signal is on its way that would end a thread's wait. `arriving` is one that is no longer
 /// listed as pending, or 0.
 pub fn is_signalled(thread: Pid, arriving: i32) -> bool {
     use nix::libc::{SIGCHLD, SIGCONT, SIGURG, SIGWINCH};
-    let set =
-        |name| status_field(thread, name).and_then(|set| u64::from_str_radix(&set, 16).ok()).unwrap_or(0);
+    let set = |name| signal_set(thread, name);
     let bit = |signal: i32| if signal > 0 { 1 << (signal - 1) } else { 0 };
     let pending = set("SigPnd") | set("ShdPnd") | bit(arriving);
     let ignored_by_default: u64 = [SIGCHLD, SIGCONT, SIGURG, SIGWINCH].map(bit).iter().sum();

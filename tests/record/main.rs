@@ -9,6 +9,5 @@ mod control;
 mod sandbox;
 mod stacks;
 mod stress;
-#[cfg(target_arch = "x86_64")]
 mod transfers;
 mod unnoticed;

@@ -46,6 +46,30 @@ fn stacks_reach_main_through_signal_frames_the_vdso_and_deep_recursion() {
 }
 
 #[test]
+fn a_function_without_a_frame_has_its_callers_whether_it_runs_or_is_blocked() {
+    let has_link_register = cfg!(target_arch = "aarch64");
+    let protection = if has_link_register { "-mbranch-protection=standard" } else { "-fcf-protection" };
+    for flags in ["-fomit-frame-pointer", "-static", protection] {
+        let sandbox = Sandbox::new();
+        sandbox.shell(&format!("cc -O2 -g {flags} -o leaves leaves.c"));
+        for (kind, inner) in [
+            ("running", Some("calls a leaf")),
+            ("blocked", Some("blocks in a leaf")),
+            ("twice", None),
+            ("pointer", (!has_link_register).then_some("blocks in a leaf")),
+        ] {
+            sandbox.record(&format!("-- ./leaves {kind}")).expect(0);
+            let report = sandbox.report();
+            for line in ["runs it", kind].into_iter().chain(inner) {
+                assert!(report.site_share("leaves.c", line) > 0.7, "{flags}, {kind}: {line} in {report:?}");
+            }
+            assert!(report.site_share("leaves.c", "never waits") < 0.1, "{flags}");
+            assert!(kind != "twice" || report.share("below_twice") > 0.7, "{flags}");
+        }
+    }
+}
+
+#[test]
 fn a_library_that_is_loaded_late_has_its_lines() {
     let sandbox = Sandbox::with("frames");
     sandbox.shell("cc -O2 -g -shared -fPIC -o library.so library.c");

@@ -22,6 +22,13 @@ fn no_signal_is_lost_and_a_handled_one_still_interrupts() {
 }
 
 #[test]
+fn a_pause_just_as_a_handler_returns_leaves_the_program_its_eintr() {
+    let run = Sandbox::with("calls").record("--rate 10000 -- ./calls alarms").expect(0);
+    assert!(run.figure("handled") > 100.0);
+    assert_eq!(run.figure("interrupted"), run.figure("handled"));
+}
+
+#[test]
 fn input_output_and_the_exit_status_pass_through() {
     let sandbox = Sandbox::new();
     let run = sandbox

@@ -1,56 +1,105 @@
 //! A stopped thread's registers on AArch64.
 
-use crate::native::Registers;
-use nix::errno::Errno;
+use super::transfers::Call;
+use crate::native::{Memory, Registers};
+use crate::record::memory::LiveMemory;
+use crate::record::process::{is_signalled, signal_set};
 use nix::libc;
 use nix::sys::ptrace;
 use nix::unistd::Pid;
 
 const SVC: u32 = 0xd400_0001;
-const NT_ARM_SYSTEM_CALL: usize = 0x404;
+/// A signal's frame takes less of the stack than this.
+const SIGNAL_FRAME_BYTES: u64 = 16 << 10;
 
 /// Reads the registers, and undoes the stop's effect on a system call, as on x86-64. Here the kernel
-/// decides on restarts before the stop, so the thread is moved back to the call. Short writes are not detected.
-pub fn take_over(thread: Pid, signal: i32) -> nix::Result<(Registers, bool)> {
+/// decides on restarts before the stop, so the thread is moved back to the call.
+///
+/// Also gives the call that the thread is returning from, if that moved any bytes.
+pub fn take_over(thread: Pid, signal: i32) -> nix::Result<(Registers, Option<Call>)> {
     let mut all = ptrace::getregs(thread)?;
-    let (call, result) = (all.regs[8] as i64, all.regs[0] as i64);
-    let follows_call =
-        || ptrace::read(thread, all.pc.wrapping_sub(4) as _).is_ok_and(|code| code as u32 == SVC);
-    if result == -i64::from(libc::EINTR)
-        && call != libc::SYS_close
+    let [result, second, third, fourth, _, _, _, _, number, ..] = all.regs;
+    let end = all.pc;
+    let follows_call = || ptrace::read(thread, end.wrapping_sub(4) as _).is_ok_and(|code| code as u32 == SVC);
+    if result as i64 == -i64::from(libc::EINTR)
         && follows_call()
-        && !handler_will_run(thread, signal)
-        && let Some(argument) = first_argument(thread, call as i32)
+        && !is_signalled(thread, signal)
+        && !handler_has_run(thread, &all)
+        && let Some(argument) = first_argument(thread)
+        && fails_when_stopped(thread, number as i64, argument)
     {
         (all.regs[0], all.pc) = (argument, all.pc - 4);
         ptrace::setregs(thread, all)?;
     }
-    Ok((Registers { pc: all.pc, sp: all.sp, fp: Some(all.regs[29]), lr: Some(all.regs[30]) }, false))
+    let has_moved = result as i64 > 0 && follows_call() && !may_handle_signals(thread);
+    let first = has_moved.then(|| first_argument(thread)).flatten();
+    let call =
+        first.map(|first| Call { number: number as i64, arguments: [first, second, third, fourth], result });
+    Ok((Registers { pc: all.pc, sp: all.sp, fp: Some(all.regs[29]), lr: Some(all.regs[30]) }, call))
 }
 
-/// Whether the EINTR is the program's own.
-fn handler_will_run(thread: Pid, signal: i32) -> bool {
-    let set = |name| {
-        let digits = crate::record::process::status_field(thread, name).unwrap_or_default();
-        u64::from_str_radix(&digits, 16).unwrap_or(0)
-    };
-    let arriving = if signal > 0 { 1 << (signal - 1) } else { 0 };
-    (arriving | (set("SigPnd") | set("ShdPnd")) & !set("SigBlk")) & set("SigCgt") != 0
+pub fn set_result(thread: Pid, result: u64) -> nix::Result<()> {
+    let mut all = ptrace::getregs(thread)?;
+    all.regs[0] = result;
+    ptrace::setregs(thread, all)
 }
 
-/// The result has overwritten it. `/proc` shows the kernel's copy, but only within a call, so the
-/// thread is put back in one for a moment.
-fn first_argument(thread: Pid, call: i32) -> Option<u64> {
-    set_call(thread, call).ok()?;
-    let line = std::fs::read_to_string(format!("/proc/{thread}/syscall"));
-    set_call(thread, -1).ok()?;
-    u64::from_str_radix(line.ok()?.split(' ').nth(1)?.strip_prefix("0x")?, 16).ok()
+/// A handler's return replaces the kernel's copy of the first argument, and bytes must never go to a wrong
+/// descriptor. Faults do not interrupt a call, and glibc keeps 32 and 33 for cancelling and `setuid`.
+fn may_handle_signals(thread: Pid) -> bool {
+    let harmless = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, 32, 33];
+    signal_set(thread, "SigCgt") & !harmless.map(|signal| 1 << (signal - 1)).iter().sum::<u64>() != 0
 }
 
-fn set_call(thread: Pid, mut call: i32) -> nix::Result<libc::c_long> {
-    let mut value = libc::iovec { iov_base: (&raw mut call).cast(), iov_len: size_of::<i32>() };
-    // SAFETY: the kernel reads one `i32` through `value`, and both outlive the call.
-    Errno::result(unsafe {
-        libc::ptrace(libc::PTRACE_SETREGSET, thread.as_raw(), NT_ARM_SYSTEM_CALL, &raw mut value)
+/// Whether the EINTR is the program's own, from a handler that has just returned. The registers look the
+/// same then, but the signal's frame below the stack pointer still has a copy of them.
+fn handler_has_run(thread: Pid, all: &libc::user_regs_struct) -> bool {
+    let mut memory = LiveMemory::of(thread);
+    (all.sp.saturating_sub(SIGNAL_FRAME_BYTES)..all.sp).step_by(8).any(|copy| {
+        let registers = all.regs.into_iter().chain([all.sp, all.pc]);
+        registers.zip(0..).all(|(value, index)| memory.word(copy + 8 * index) == Some(value))
     })
+}
+
+/// Whether a stop gives this call EINTR, as signal(7) lists them; the kernel restarts the others itself.
+///
+/// A handler on an alternate stack leaves no frame to find, and its return replaces the kernel's copy of
+/// the argument. So the descriptor must also be of the kind that the call waits on.
+fn fails_when_stopped(thread: Pid, call: i64, argument: u64) -> bool {
+    use libc::*;
+    let is_descriptor_of = |kind| {
+        let target = std::fs::read_link(format!("/proc/{thread}/fd/{}", argument as i32));
+        target.is_ok_and(|target| target.to_string_lossy().starts_with(kind))
+    };
+    #[expect(non_upper_case_globals)]
+    match call {
+        SYS_epoll_pwait | SYS_epoll_pwait2 => is_descriptor_of("anon_inode:[eventpoll]"),
+        SYS_io_uring_enter => is_descriptor_of("anon_inode:[io_uring]"),
+        SYS_accept | SYS_accept4 | SYS_connect | SYS_read | SYS_readv | SYS_recvfrom | SYS_recvmsg
+        | SYS_recvmmsg | SYS_write | SYS_writev | SYS_sendto | SYS_sendmsg | SYS_sendmmsg => {
+            is_descriptor_of("socket:")
+        }
+        SYS_rt_sigtimedwait | SYS_io_getevents => LiveMemory::of(thread).word(argument).is_some(),
+        SYS_semop | SYS_semtimedop => true,
+        _ => false,
+    }
+}
+
+/// The result has overwritten it, and the kernel shows its own copy only at some kinds of stop. So the
+/// stop is labelled as seccomp's for a moment.
+///
+/// Putting the thread back in the call would make `/proc` show the copy, but newer kernels reset it then.
+fn first_argument(thread: Pid) -> Option<u64> {
+    let real = ptrace::getsiginfo(thread).ok()?;
+    let mut relabelled = real;
+    relabelled.si_code = libc::SIGTRAP | libc::PTRACE_EVENT_SECCOMP << 8;
+    ptrace::setsiginfo(thread, &relabelled).ok()?;
+    // The start of a `ptrace_syscall_info`: its kind, pc, sp, the call and the first argument.
+    let mut facts = [0_u64; 5];
+    // SAFETY: the kernel writes no more than the size given.
+    let size = unsafe {
+        libc::ptrace(libc::PTRACE_GET_SYSCALL_INFO, thread.as_raw(), size_of_val(&facts), &raw mut facts)
+    };
+    ptrace::setsiginfo(thread, &real).ok()?;
+    (size >= size_of_val(&facts) as libc::c_long).then_some(facts[4])
 }

@@ -23,7 +23,8 @@ static void wait_in(int call, long microseconds) {
     long result = call == 0   ? epoll_wait(poller, &event, 1, (microseconds + 999) / 1000)
                   : call == 1 ? sigtimedwait(&never, NULL, &limit)
                               : read(sockets[0], &byte, 1);
-    interrupted += result < 0 && errno == EINTR;
+    // A call that is restarted with wrong arguments fails in other ways than with EINTR.
+    interrupted += result < 0 && errno != EAGAIN;
 }
 
 static void count_signal(int number) { handled += number != 0; }
@@ -64,6 +65,17 @@ int main(int count, char **words) {
         ualarm(50000, 50000);
         wait_in(0, 900000);
         ualarm(0, 0);
+    } else if (!strcmp(words[1], "alarms")) {
+        // The signal gets through only within the wait, so each one must end a wait with EINTR.
+        sigset_t alarm, none;
+        sigemptyset(&alarm);
+        sigaddset(&alarm, SIGALRM);
+        sigprocmask(SIG_BLOCK, &alarm, &none);
+        signal(SIGALRM, count_signal);
+        ualarm(300, 300);
+        for (double end = now() + 3; now() < end;)
+            interrupted += epoll_pwait(poller, &(struct epoll_event){0}, 1, -1, &none) < 0 && errno == EINTR;
+        printf("handled %d\n", handled);
     }
     printf("interrupted %d\n", interrupted);
     return count != 2;
