@@ -43,6 +43,10 @@ pub fn stack_pointer(
     space: &AddressSpace,
     memory: &mut dyn Memory,
 ) -> u64 {
+    // Go keeps the record just below the stack pointer, which is known even without a table.
+    if let Some(fp) = fp.filter(|_| space.locate(return_address).is_some_and(|(binary, _)| binary.is_go())) {
+        return fp.wrapping_add(8);
+    }
     let Some(layout) = layout(space, return_address) else { return lowest };
     if let Some(fp) = fp.filter(|_| layout.has_record) {
         return fp.wrapping_add(8).wrapping_sub(layout.return_address).max(lowest);

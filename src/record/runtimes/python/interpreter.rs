@@ -104,10 +104,9 @@ mod tests {
     use crate::native::SavedStack;
 
     #[test]
-    #[cfg(target_arch = "x86_64")]
     fn a_flag_in_a_handle_is_not_taken_for_the_first_id_of_a_container() {
         let mut bytes = [0; 1024];
-        (bytes[24], bytes[720]) = (1, 7);
+        (bytes[24], bytes[if cfg!(target_arch = "x86_64") { 720 } else { 208 }]) = (1, 7);
         let memory = &mut SavedStack { start: 4096, bytes: &bytes };
         assert_eq!(id_in_handle(4096, memory, |id| id == 1 || id == 7), Some(7));
         assert_eq!(id_in_handle(4096, memory, |id| id == 1), None);
