@@ -2,7 +2,7 @@
 
 use super::task::{Look, Progress};
 use super::{GeneratedCode, Native};
-use crate::native::{AddressSpace, Cursor, Outcome, Registers, unwind_with};
+use crate::native::{AddressSpace, Cursor, Memory, Outcome, Registers, Step, unwind_with};
 use crate::profile::State;
 use crate::record::memory::LiveMemory;
 use crate::record::{Process, Recorder};
@@ -20,6 +20,7 @@ const CHECK: Duration = Duration::from_millis(2);
 const PATIENCE: Duration = Duration::from_secs(2);
 /// How often a thread is read again because it woke while it was read.
 const ATTEMPTS: usize = 4;
+const REHEARSED_FRAMES: usize = 16;
 
 /// The addresses on a stack, innermost first.
 pub struct Walk {
@@ -93,6 +94,7 @@ impl Capture<'_> {
         let (awaited, has_fresh_mappings, result) = Default::default();
         let mut capture = Capture { native, process, recorder, code, awaited, has_fresh_mappings, result };
         for thread in threads {
+            capture.rehearse(thread);
             if let Some(running) = capture.observe(thread) {
                 capture.interrupt(thread, running);
             }
@@ -102,6 +104,20 @@ impl Capture<'_> {
         }
         capture.await_stops();
         capture.result
+    }
+
+    /// Caches go cold between pauses, which makes a first read and unwinding several times as slow. So
+    /// they are done once for nothing while the thread still runs.
+    fn rehearse(&mut self, thread: Pid) {
+        let Some(registers) = self.native.tasks.get_mut(&thread).and_then(|task| task.stopped_at.take())
+        else {
+            return;
+        };
+        let (cursor, memory) = (Cursor { registers, interrupted: true }, &mut LiveMemory::of(thread));
+        let mut frames = 0..REHEARSED_FRAMES;
+        let mut limit =
+            |_: &Cursor, _: &mut dyn Memory| frames.next().is_none().then_some(Step::End(Outcome::CutOff));
+        unwind_with(&self.native.space, cursor, memory, &mut Vec::new(), &mut limit);
     }
 
     /// Takes a blocked thread's stack, or tells that the thread is running.
@@ -166,6 +182,7 @@ impl Capture<'_> {
             {
                 let walk = self.walk(stop.thread, registers);
                 self.result.taken.push(running.with(stop.thread, walk));
+                self.native.tasks.entry(stop.thread).and_modify(|task| task.stopped_at = Some(registers));
             }
             self.recorder.let_go(stop);
         }

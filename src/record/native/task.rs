@@ -39,6 +39,8 @@ pub struct Task {
     schedstat: Option<File>,
     /// Its sample while it is blocked, and its progress then.
     pub parked: Option<(Progress, (ThreadNumber, StackId))>,
+    /// Where it stood if the last pause had to stop it.
+    pub stopped_at: Option<Registers>,
     pub ledger: Ledger,
     announced: Option<(String, ThreadNumber)>,
     stacks_taken: u64,
@@ -57,6 +59,7 @@ impl Task {
             folder,
             schedstat,
             parked: None,
+            stopped_at: None,
             ledger: Ledger::default(),
             announced: None,
             stacks_taken: 0,
