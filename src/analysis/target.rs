@@ -84,25 +84,25 @@ impl Target {
 }
 
 fn sites_at(counts: &Counts, text: &str, file: &str, line: u32) -> Result<Vec<Subject>, QueryError> {
-    let location = |site: SiteId| counts.profile.frames.location(counts.tree.sites[site.index()].frame);
+    let frames = &counts.profile.frames;
+    let frame = |site: SiteId| frames.frame(counts.tree.sites[site.index()].frame);
     // Some debuggers give a line but no file, and then the function's name stands in for it.
-    let is_in_file = |&site: &SiteId| match location(site) {
-        found if found.file.is_empty() => {
-            found.line > 0 && (found.name == file || names::parts(found.name).ends_with(&names::parts(file)))
+    let is_in_file = |&site: &SiteId| match frames.text(frame(site).file) {
+        _ if frame(site).line == 0 => false,
+        "" => {
+            let name = frames.name(frame(site).function);
+            name == file || names::parts(name).ends_with(&names::parts(file))
         }
-        found => found.line > 0 && pattern::is_same_file(found.file, file),
+        found => pattern::is_same_file(found, file),
     };
-    let at_line = counts
-        .tree
-        .site_ids()
-        .filter(|site| counts.profile.frames.frame(counts.tree.sites[site.index()].frame).line == line);
+    let at_line = counts.tree.site_ids().filter(|&site| frame(site).line == line);
     let found: Vec<_> = at_line.filter(is_in_file).map(Subject::Site).collect();
     if !found.is_empty() {
         return Ok(found);
     }
     let mut in_file: Vec<_> = counts.tree.site_ids().filter(is_in_file).collect();
-    in_file.sort_by_key(|&site| location(site).line.abs_diff(line));
-    let near = in_file.iter().take(5).map(|&site| format!("{file}:{}", location(site).line)).collect();
+    in_file.sort_by_key(|&site| frame(site).line.abs_diff(line));
+    let near = in_file.iter().take(5).map(|&site| format!("{file}:{}", frame(site).line)).collect();
     Err(QueryError::NoMatch { pattern: text.to_owned(), near })
 }
 

@@ -1,7 +1,6 @@
 //! Names, functions and frames, each stored once and referred to by a small id.
 
-use foldhash::fast::RandomState;
-use indexmap::IndexSet;
+use super::interning::{Numbered, Texts};
 use std::fmt;
 
 macro_rules! id {
@@ -78,21 +77,11 @@ impl fmt::Display for Location<'_> {
 }
 
 /// The interned frames of a profile. Ids follow the order of first use, so they are repeatable.
-#[derive(Debug, Clone)]
+#[derive(Debug, Default, Clone)]
 pub struct Frames {
-    texts: IndexSet<Box<str>, RandomState>,
-    functions: IndexSet<Function, RandomState>,
-    frames: IndexSet<Frame, RandomState>,
-}
-
-impl Default for Frames {
-    fn default() -> Self {
-        Frames {
-            texts: IndexSet::from_iter([Box::from("")]),
-            functions: IndexSet::default(),
-            frames: IndexSet::default(),
-        }
-    }
+    texts: Texts,
+    functions: Numbered<Function>,
+    frames: Numbered<Frame>,
 }
 
 impl Frames {
@@ -122,31 +111,27 @@ impl Frames {
             file: self.intern_text(location.file),
             first_line: location.first_line,
         };
-        FunctionId(self.functions.insert_full(function).0 as u32)
+        FunctionId(self.functions.number(function, function.name.index()))
     }
 
     pub fn intern_frame(&mut self, frame: Frame) -> FrameId {
-        FrameId(self.frames.insert_full(frame).0 as u32)
+        FrameId(self.frames.number(frame, frame.function.index()))
     }
 
     pub fn intern_text(&mut self, text: &str) -> TextId {
-        if text.is_empty() {
-            return TextId::default();
-        }
-        let known = self.texts.get_index_of(text);
-        TextId(known.unwrap_or_else(|| self.texts.insert_full(text.into()).0) as u32)
+        if text.is_empty() { TextId::default() } else { TextId(self.texts.number(text)) }
     }
 
     pub fn text(&self, id: TextId) -> &str {
-        &self.texts[id.index()]
+        self.texts.get(id.index())
     }
 
     pub fn find_text(&self, text: &str) -> Option<TextId> {
-        self.texts.get_index_of(text).map(|index| TextId(index as u32))
+        self.texts.find(text).map(TextId)
     }
 
     pub fn function(&self, id: FunctionId) -> Function {
-        self.functions[id.index()]
+        self.functions.items[id.index()]
     }
 
     pub fn name(&self, id: FunctionId) -> &str {
@@ -154,7 +139,7 @@ impl Frames {
     }
 
     pub fn frame(&self, id: FrameId) -> Frame {
-        self.frames[id.index()]
+        self.frames.items[id.index()]
     }
 
     pub fn location(&self, id: FrameId) -> Location<'_> {
@@ -175,15 +160,15 @@ impl Frames {
     }
 
     pub fn text_count(&self) -> usize {
-        self.texts.len()
+        self.texts.count()
     }
 
     pub fn function_ids(&self) -> impl ExactSizeIterator<Item = FunctionId> + use<> {
-        (0..self.functions.len() as u32).map(FunctionId)
+        (0..self.functions.items.len() as u32).map(FunctionId)
     }
 
     pub fn ids(&self) -> impl ExactSizeIterator<Item = FrameId> + use<> {
-        (0..self.frames.len() as u32).map(FrameId)
+        (0..self.frames.items.len() as u32).map(FrameId)
     }
 }
 

@@ -4,6 +4,7 @@
 mod builder;
 mod capture;
 mod frames;
+mod interning;
 mod merge;
 pub mod names;
 mod samples;

@@ -72,11 +72,14 @@ impl Guesser<'_> {
 
 /// In lower case with forward slashes, and starting with one, so that tables can match whole folders.
 fn normal_path(path: &str) -> String {
-    format!("/{}", path.to_ascii_lowercase().replace('\\', "/"))
+    let mut normal = ["/", &path.replace('\\', "/")].concat();
+    normal.make_ascii_lowercase();
+    normal
 }
 
 fn library_path(normal: &str) -> Option<Origin> {
-    let is_windows_python = normal.split_once("/python3").is_some_and(|(_, rest)| rest.contains("/lib/"));
+    let is_windows_python =
+        normal.contains("/python3") && normal.split("/python3").skip(1).any(|rest| rest.contains("/lib/"));
     if DEPENDENCY_PATHS.any_in_path(normal) {
         Some(Origin::Dependency)
     } else {
@@ -129,9 +132,10 @@ fn module_origin(module: &str) -> Option<Origin> {
 
 /// Go's standard library can be installed anywhere, but its folders repeat its import paths.
 fn is_go_standard_library(location: Location) -> bool {
-    let Some((package, _)) = location.name.split_once('.') else { return false };
-    let is_standard = || GO_PACKAGES.has(package.split('/').next().unwrap_or(package));
     let is_go = location.file.ends_with(".go") || location.file.ends_with(".s");
+    let name = Some(location.name).filter(|_| is_go || location.file.is_empty());
+    let Some((package, _)) = name.and_then(|name| name.split_once('.')) else { return false };
+    let is_standard = || GO_PACKAGES.has(package.split('/').next().unwrap_or(package));
     match is_go.then(|| location.file.rsplit_once('/')).flatten() {
         Some((folder, _)) => {
             is_standard()

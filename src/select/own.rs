@@ -87,16 +87,14 @@ fn describe(profile: &Profile, own: &[bool]) -> Option<String> {
     const MOST_NAMED: usize = 3;
     let frames = &profile.frames;
     let locations = || frames.ids().filter(|id| own[id.index()]).map(|id| frames.location(id));
-    let mut files: Vec<_> =
-        frames.ids().filter(|id| own[id.index()]).map(|id| frames.frame(id).file).collect();
-    files.sort_unstable();
-    files.dedup();
-    let mut files: Vec<_> =
-        files.into_iter().map(|file| frames.text(file)).filter(|file| !file.is_empty()).collect();
-    files.sort_unstable();
+    let mut seen = vec![false; frames.text_count()];
+    let files = frames.ids().filter(|id| own[id.index()]).map(|id| frames.frame(id).file);
+    let files = files.filter(|file| !std::mem::replace(&mut seen[file.index()], true));
+    let mut files: Vec<_> = files.map(|file| frames.text(file)).filter(|file| !file.is_empty()).collect();
     // In sorted order, what the two ends share is shared by all between them.
-    let strays = files.len() / 8;
-    let ends = files.get(strays).map(|&first| (first, files[files.len() - 1 - strays]));
+    let (count, strays) = (files.len(), files.len() / 8);
+    let mut nth = |place| *files.select_nth_unstable(place).1;
+    let ends = (count > 0).then(|| (nth(strays), nth(count - 1 - strays)));
     let shared = ends.map(|(a, b)| {
         &a[..a.floor_char_boundary(a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count())]
     });

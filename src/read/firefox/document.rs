@@ -138,14 +138,16 @@ pub struct SourceLocations {
 #[derive(Deserialize, Default)]
 pub struct Column(Option<Vec<Cell>>);
 
-/// Half the size of an `Option`.
+/// Half the size of an `Option`. Addresses count from the start of a library, so they fit too.
 #[derive(Deserialize)]
 #[serde(from = "Option<f64>")]
-struct Cell(f64);
+struct Cell(u32);
+
+const MISSING: u32 = u32::MAX;
 
 impl From<Option<f64>> for Cell {
     fn from(value: Option<f64>) -> Self {
-        Cell(value.unwrap_or(-1.0))
+        Cell(value.filter(|&value| value >= 0.0).map_or(MISSING, |value| (value as u32).min(MISSING - 1)))
     }
 }
 
@@ -156,7 +158,7 @@ impl Column {
 
     pub fn get(&self, row: usize) -> Option<usize> {
         let Cell(value) = *self.0.as_ref()?.get(row)?;
-        (value >= 0.0).then_some(value as usize)
+        (value != MISSING).then_some(value as usize)
     }
 
     /// The value in a row that must exist and have one.

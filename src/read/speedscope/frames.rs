@@ -5,7 +5,7 @@ use crate::profile::{Builder, FrameId, Location, State, UNKNOWN};
 use crate::read::json::url_as_path;
 use crate::read::trace_event::{self, Spelled};
 use crate::read::{labels, symbols};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Meaning {
@@ -48,7 +48,7 @@ fn has_call_sites(document: &Document) -> bool {
     /// Among fewer functions, it can be chance that none was seen at two lines.
     const ENOUGH_FUNCTIONS: usize = 40;
     let frames = &document.shared.frames;
-    let mut lines = HashMap::<_, (u32, bool)>::default();
+    let mut lines = HashMap::with_capacity(frames.len());
     for frame in frames.iter().filter(|frame| frame.line() > 0 && !is_anonymous(&frame.name)) {
         let (first, differs) = lines.entry((&frame.name, frame.file())).or_insert((frame.line(), false));
         *differs |= *first != frame.line();
