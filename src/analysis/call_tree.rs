@@ -45,6 +45,23 @@ impl<'a> Folded<'a> {
         }
     }
 
+    /// Adds the steps that go on from those that are `open`, where `is_kept` accepts the pair, and so on.
+    fn deepen(
+        &self,
+        steps: &mut Steps,
+        open: impl Fn(Subject) -> bool,
+        is_kept: impl Fn(Subject, Subject) -> bool,
+    ) {
+        let mut next = 0;
+        while let Some(&(outer, place)) = steps.get(next) {
+            if open(outer) {
+                let inner = self.callees.step(Some(outer), &[place]);
+                steps.extend(inner.into_iter().filter(|&(inner, _)| is_kept(outer, inner)));
+            }
+            next += 1;
+        }
+    }
+
     fn group(&self, subject: Subject) -> Option<usize> {
         let Subject::Site(site) = subject else { return None };
         self.groups[self.callees.0.tree.home(site).index()]
@@ -60,17 +77,14 @@ impl Walk for Folded<'_> {
             [Place { cursor: ROOT, .. }] => own_below(counts, ROOT, |_| {}),
             _ => self.callees.step(from, places),
         };
+        // A closure on the line that calls it would show that line again.
+        let repeats = |subject| Some(subject) == from && matches!(subject, Subject::Site(_));
+        self.deepen(&mut steps, |outer| repeats(outer) && self.group(outer).is_none(), |_, _| true);
         // What stays inside the group was shown beside `from`, not below it.
         let left = from.and_then(|from| self.group(from));
-        steps.retain(|&(subject, _)| left.is_none() || self.group(subject) != left);
-        let mut next = 0;
-        while let Some(&(subject, place)) = steps.get(next) {
-            if let Some(group) = self.group(subject) {
-                let inner = self.callees.step(Some(subject), &[place]);
-                steps.extend(inner.into_iter().filter(|&(inner, _)| self.group(inner) == Some(group)));
-            }
-            next += 1;
-        }
+        steps.retain(|&(subject, _)| !repeats(subject) && (left.is_none() || self.group(subject) != left));
+        let stays = |outer, inner| self.group(inner) == self.group(outer);
+        self.deepen(&mut steps, |outer| self.group(outer).is_some(), stays);
         buds(counts, steps).into_iter().flat_map(|bud| self.past_a_relay(bud)).collect()
     }
 

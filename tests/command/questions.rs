@@ -113,6 +113,13 @@ fn the_tree_passes_over_a_library_function_that_only_calls_back() {
 }
 
 #[test]
+fn the_tree_shows_a_line_once_although_a_closure_on_it_is_called_there() {
+    let profile = "main (a.rs:1);{closure} (a.rs:1);work (a.rs:5) 9\nmain (a.rs:1);work (a.rs:5) 1\n";
+    let below = &Scratch::new().with("p", profile).json("p --view tree")["view"]["tree"][0]["callees"];
+    assert_eq!((&below[0]["line"], &below[0]["samples"], below.get(1)), (&5.into(), &10.into(), None));
+}
+
+#[test]
 fn an_input_without_stacks_says_how_to_capture_them() {
     let flat = r#"<Report><Function FQN="A.Main" TotalTime="100" OwnTime="30" Samples="50" Instances="1"/>
         <Function FQN="A.Sum" TotalTime="70" OwnTime="70" Samples="35" Instances="1"/></Report>"#;
