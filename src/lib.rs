@@ -20,6 +20,7 @@ mod profile;
 mod stats;
 
 #[cfg(unwinder)]
+#[cfg_attr(not(recorder), allow(dead_code, unused_imports, reason = "perf.data needs only part of it"))]
 mod native;
 
 mod read;

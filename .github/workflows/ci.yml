@@ -18,7 +18,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-latest, macos-latest, windows-latest]
+        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     steps:
       # Tests compare output with files in the repository, line ends included.
@@ -48,6 +48,7 @@ jobs:
         include:
           # A binary needs the glibc that it was built with, or a later one.
           - { os: ubuntu-22.04, program: stackfrac }
+          - { os: ubuntu-22.04-arm, program: stackfrac }
           - { os: macos-latest, program: stackfrac }
           - { os: windows-latest, program: stackfrac.exe }
     runs-on: ${{ matrix.os }}
