@@ -147,11 +147,14 @@ pub struct Activities {
     /// Empty if no frame is a wait.
     by_stack: Vec<Option<Wait>>,
     only_running: bool,
+    /// Whether states come from the kernel. Others call a thread runnable while it waits for a socket.
+    has_true_states: bool,
 }
 
 impl Activities {
     pub fn new(profile: &Profile, origins: &[Origin]) -> Self {
         let only_running = profile.capture.clock == Some(Clock::Cpu);
+        let has_true_states = profile.capture.format == crate::read::recording::FORMAT.label;
         let wait = |location: Location, origin: Origin| {
             if location.line == 0 && IDLE.has(location.name) {
                 return Some(Wait { activity: Activity::Idle, lasts: true });
@@ -164,7 +167,7 @@ impl Activities {
         let waits: Vec<_> =
             profile.frames.ids().map(|id| wait(profile.frames.location(id), origins[id.index()])).collect();
         if waits.iter().all(Option::is_none) {
-            return Activities { by_stack: Vec::new(), only_running };
+            return Activities { by_stack: Vec::new(), only_running, has_true_states };
         }
         // The outermost wait tells its purpose (a sleep may be built on a futex), and own code below
         // a wait is a callback that runs.
@@ -173,13 +176,17 @@ impl Activities {
                 .filter(|outer| outer.lasts && origins[frame.index()] != Origin::Own)
                 .or(waits[frame.index()])
         };
-        Activities { by_stack: profile.stacks.fold(None, step), only_running }
+        Activities { by_stack: profile.stacks.fold(None, step), only_running, has_true_states }
     }
 
     /// The frames decide; the reported state comes second.
     pub fn of(&self, sample: Sample) -> Activity {
         match (sample.state, self.by_stack.get(sample.stack.index()).copied().flatten()) {
             (State::Observer, _) => Activity::Observing,
+            // A read from the page cache only copies.
+            (State::Running, Some(Wait { activity: Activity::Blocked, .. })) if self.has_true_states => {
+                Activity::Running
+            }
             (_, Some(wait)) => wait.activity,
             (State::Blocked, None) if self.only_running => Activity::Idle,
             (State::Blocked, None) => Activity::Blocked,

@@ -23,6 +23,17 @@ fn computing_and_sleeping_get_their_shares_at_the_lines_of_the_calls() {
 }
 
 #[test]
+fn a_read_is_blocked_only_while_it_waits() {
+    let sandbox = Sandbox::new();
+    for (input, expected) in [("/dev/zero", "running"), ("/dev/stdin", "blocked")] {
+        let record = format!("record -o {RECORDING} -d 500ms -- dd if={input} of=/dev/null bs=1M");
+        sandbox.shell(&format!("rm -f {RECORDING}; sleep 1 | $STACKFRAC {record} || true"));
+        let report = sandbox.report_with("--view threads");
+        assert_eq!(report.0["view"]["threads"][0]["activities"][0][0], expected, "{report:?}");
+    }
+}
+
+#[test]
 fn the_cpu_clock_leaves_sleep_out() {
     let sandbox = Sandbox::with("split");
     sandbox.record("--clock cpu --rate 400 -- ./split 1").expect(0);
