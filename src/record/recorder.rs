@@ -2,7 +2,7 @@
 
 use super::binaries::Binaries;
 use super::naming::{Job, Namer};
-use super::native::{Stop, Tracer, Transfers};
+use super::native::{Stop, Tracer, Transfers, Vigil};
 use super::{Options, Process};
 use crate::profile::{CUT_OFF, Frames, Location, StackId, State};
 use crate::read::recording::format::{self, Entry};
@@ -35,6 +35,7 @@ pub struct Recorder {
     pub(super) binaries: Binaries,
     pub(super) tracer: Tracer,
     pub(super) transfers: Transfers,
+    pub(super) vigil: Vigil,
     /// Whether a runtime's own binaries are among those sampled.
     pub(super) has_runtime: bool,
     pub(super) has_samples: bool,
@@ -63,6 +64,7 @@ impl Recorder {
             binaries: Binaries::default(),
             tracer,
             transfers: Transfers::default(),
+            vigil: Vigil::default(),
             has_runtime: false,
             covered: 0.0,
             stretch: 0,

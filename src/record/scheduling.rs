@@ -2,6 +2,8 @@
 //! costs precision.
 
 use nix::libc;
+use nix::sched::{CpuSet, sched_setaffinity};
+use nix::unistd::Pid;
 
 /// Makes this thread wake when it asks to. Otherwise the kernel would merge its timer with the
 /// program's, and on a busy machine let it wait until the program blocks: both favour some stacks.
@@ -15,6 +17,17 @@ pub fn be_punctual() {
 /// Keeps this thread from taking a processor away from the program when it wakes.
 pub fn yield_to_others() {
     set_policy(libc::SCHED_BATCH, 0);
+}
+
+/// Lets every other thread go first. False if that is refused.
+pub fn run_only_when_idle() -> bool {
+    // SAFETY: the parameter is plain numbers, and outlives the call that reads it.
+    unsafe { libc::sched_setscheduler(0, libc::SCHED_IDLE, &std::mem::zeroed()) == 0 }
+}
+
+pub fn stay_on(processor: usize) {
+    let mut only = CpuSet::new();
+    only.set(processor).and_then(|()| sched_setaffinity(Pid::from_raw(0), &only)).ok();
 }
 
 fn set_policy(policy: libc::c_int, slice: u64) {

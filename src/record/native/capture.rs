@@ -93,6 +93,12 @@ impl Capture<'_> {
     ) -> Captured {
         let (awaited, has_fresh_mappings, result) = Default::default();
         let mut capture = Capture { native, process, recorder, code, awaited, has_fresh_mappings, result };
+        let were_running =
+            threads.iter().map(|id| &capture.native.tasks[id]).filter(|task| task.stopped_at.is_some());
+        // Several running threads leave few processors idle, and one vigil could not follow them.
+        if let [task] = were_running.collect::<Vec<_>>()[..] {
+            capture.recorder.vigil.begin(|| task.processor());
+        }
         for thread in threads {
             capture.rehearse(thread);
             if let Some(running) = capture.observe(thread) {
@@ -103,6 +109,7 @@ impl Capture<'_> {
             }
         }
         capture.await_stops();
+        capture.recorder.vigil.end();
         capture.result
     }
 

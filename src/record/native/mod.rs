@@ -8,6 +8,7 @@ mod raw_stack;
 mod task;
 mod tracer;
 mod transfers;
+mod vigil;
 
 #[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]
 #[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
@@ -17,6 +18,7 @@ pub use capture::Walk;
 pub use raw_stack::{GeneratedCode, RawFrame, RawStack};
 pub use tracer::{Stop, Tracer, peek};
 pub use transfers::Transfers;
+pub use vigil::Vigil;
 
 use super::{Process, Recorder, Source, ThreadNumber, refusal};
 use crate::native::{AddressSpace, Binary, Cursor, Mapping, Outcome};
