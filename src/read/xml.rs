@@ -218,9 +218,9 @@ impl<V: Visitor> Scanner for TagScanner<V> {
 /// Puts `?` for each byte that is not UTF-8, which keeps offsets as they are.
 fn decode(bytes: &[u8], text: &mut String) {
     text.clear();
-    match str::from_utf8(bytes) {
-        Ok(valid) => text.push_str(valid),
-        Err(_) => bytes.utf8_chunks().for_each(|part| {
+    match super::input::text(bytes) {
+        Cow::Borrowed(valid) => text.push_str(valid),
+        Cow::Owned(_) => bytes.utf8_chunks().for_each(|part| {
             text.push_str(part.valid());
             text.extend(part.invalid().iter().map(|_| '?'));
         }),
