@@ -30,12 +30,24 @@ pub fn take_over(thread: Pid, signal: i32) -> nix::Result<(Registers, Option<Cal
     {
         (all.regs[0], all.pc) = (argument, all.pc - 4);
         ptrace::setregs(thread, all)?;
+        restore_signal_mask(thread);
     }
     let has_moved = result as i64 > 0 && follows_call() && !may_handle_signals(thread);
     let first = has_moved.then(|| first_argument(thread)).flatten();
     let call =
         first.map(|first| Call { number: number as i64, arguments: [first, second, third, fourth], result });
     Ok((Registers { pc: all.pc, sp: all.sp, fp: Some(all.regs[29]), lr: Some(all.regs[30]) }, call))
+}
+
+/// Takes back the mask of a call such as `epoll_pwait`. A signal that only this mask lets through must end
+/// the restarted call, and not be handled before it.
+fn restore_signal_mask(thread: Pid) {
+    const GET_AND_SET: [u32; 2] = [0x420a, 0x420b];
+    let mut mask = 0_u64;
+    // SAFETY: each request uses the size given at `mask`. The first gives the mask from before the call.
+    let succeeds =
+        |request: u32| unsafe { libc::ptrace(request as _, thread.as_raw(), 8_usize, &raw mut mask) == 0 };
+    GET_AND_SET.into_iter().all(succeeds);
 }
 
 pub fn set_result(thread: Pid, result: u64) -> nix::Result<()> {
@@ -52,12 +64,15 @@ fn may_handle_signals(thread: Pid) -> bool {
 }
 
 /// Whether the EINTR is the program's own, from a handler that has just returned. The registers look the
-/// same then, but the signal's frame below the stack pointer still has a copy of them.
+/// same then, but the signal's frame below the stack pointer still has a copy of them, and of the mask.
 fn handler_has_run(thread: Pid, all: &libc::user_regs_struct) -> bool {
-    let mut memory = LiveMemory::of(thread);
+    /// How far the mask lies below the registers in a `ucontext_t`.
+    const MASK_OFFSET: u64 = 144;
+    let (mut memory, mask) = (LiveMemory::of(thread), signal_set(thread, "SigBlk"));
     (all.sp.saturating_sub(SIGNAL_FRAME_BYTES)..all.sp).step_by(8).any(|copy| {
         let registers = all.regs.into_iter().chain([all.sp, all.pc]);
         registers.zip(0..).all(|(value, index)| memory.word(copy + 8 * index) == Some(value))
+            && memory.word(copy.wrapping_sub(MASK_OFFSET)) == Some(mask)
     })
 }
 
