@@ -164,12 +164,14 @@ struct Identity {
     layout: [u64; 3],
 }
 
-/// What `/proc` says of a process's first thread.
+/// What `/proc` says of a thread, or of a process's first one.
 pub struct Stat {
     name: String,
     is_zombie: bool,
     pub parent: Pid,
     threads: u64,
+    /// The one that it last ran on.
+    pub processor: usize,
     identity: Identity,
 }
 
@@ -190,6 +192,7 @@ impl Stat {
             is_zombie: rest.starts_with(['Z', 'X']),
             parent: Pid::from_raw(field(4)? as i32),
             threads: field(20)?,
+            processor: field(39)? as usize,
             identity: Identity { started: field(22)?, layout: [field(26)?, field(27)?, field(28)?] },
         })
     }
@@ -250,5 +253,17 @@ mod tests {
     fn a_name_may_hold_brackets_and_spaces() {
         let stat = Stat::parse(&format!("9 (a) b) S 4 {}", "1 ".repeat(40))).unwrap();
         assert_eq!((stat.name.as_str(), stat.parent.as_raw()), ("a) b", 4));
+    }
+
+    #[test]
+    fn a_thread_is_found_on_each_processor_that_it_is_moved_to() {
+        let allowed = nix::sched::sched_getaffinity(Pid::from_raw(0)).unwrap();
+        let visit = move || {
+            for processor in (0..1024).filter(|&processor| allowed.is_set(processor) == Ok(true)).take(4) {
+                crate::record::scheduling::stay_on(processor);
+                assert_eq!(Stat::of(nix::unistd::gettid()).unwrap().processor, processor);
+            }
+        };
+        std::thread::Builder::new().name("a) b c".into()).spawn(visit).unwrap().join().unwrap();
     }
 }

@@ -78,8 +78,7 @@ fn normal_path(path: &str) -> String {
 }
 
 fn library_path(normal: &str) -> Option<Origin> {
-    let is_windows_python =
-        normal.contains("/python3") && normal.split("/python3").skip(1).any(|rest| rest.contains("/lib/"));
+    let is_windows_python = normal.split_once("/python3").is_some_and(|(_, rest)| rest.contains("/lib/"));
     if DEPENDENCY_PATHS.any_in_path(normal) {
         Some(Origin::Dependency)
     } else {

@@ -97,7 +97,7 @@ impl Capture<'_> {
             threads.iter().map(|id| &capture.native.tasks[id]).filter(|task| task.stopped_at.is_some());
         // Several running threads leave few processors idle, and one vigil could not follow them.
         if let [task] = were_running.collect::<Vec<_>>()[..] {
-            capture.recorder.vigil.begin(|| task.processor());
+            capture.recorder.vigil.begin(task.id);
         }
         for thread in threads {
             capture.rehearse(thread);

@@ -10,7 +10,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// How long and how often a thread has run. While that stays the same, so does a blocked thread's stack.
@@ -73,11 +73,6 @@ impl Task {
         (!text.starts_with(b"0 0 0")).then_some(Progress(text))
     }
 
-    /// The processor that it last ran on.
-    pub fn processor(&self) -> Option<usize> {
-        last_processor(&self.folder)
-    }
-
     /// `running`, or a system call's number and arguments, the stack pointer and the program counter.
     pub fn look(&self) -> io::Result<Look> {
         let mut line = [0; 256];
@@ -104,29 +99,5 @@ impl Task {
                 self.announced.insert((name, number)).1
             }
         }
-    }
-}
-
-fn last_processor(folder: &Path) -> Option<usize> {
-    /// Among the fields after the name.
-    const FIELD: usize = 36;
-    let stat = std::fs::read(folder.join("stat")).ok()?;
-    String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(FIELD)?.parse().ok()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_thread_is_found_on_each_processor_that_it_is_moved_to() {
-        let allowed = nix::sched::sched_getaffinity(Pid::from_raw(0)).unwrap();
-        let visit = move || {
-            for processor in (0..1024).filter(|&processor| allowed.is_set(processor) == Ok(true)).take(4) {
-                crate::record::scheduling::stay_on(processor);
-                assert_eq!(last_processor(Path::new("/proc/thread-self")), Some(processor));
-            }
-        };
-        std::thread::Builder::new().name("a) b c".into()).spawn(visit).unwrap().join().unwrap();
     }
 }

@@ -4,7 +4,9 @@
 //! one, and the scheduler may then move the thread onto the recorder's. So a thread of the lowest priority
 //! spins there meanwhile. It gives way at once to any other.
 
+use crate::record::process::Stat;
 use crate::record::scheduling;
+use nix::unistd::Pid;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 use std::thread::{self, Thread};
@@ -24,8 +26,8 @@ pub struct Vigil {
 
 impl Vigil {
     /// On a busy machine no processor falls idle, and the spinner would starve and hold up stackfrac's exit.
-    pub fn begin(&mut self, processor: impl FnOnce() -> Option<usize>) {
-        let Some(processor) = is_machine_quiet().then(processor).flatten() else { return };
+    pub fn begin(&mut self, thread: Pid) {
+        let Some(Ok(Stat { processor, .. })) = is_machine_quiet().then(|| Stat::of(thread)) else { return };
         self.wanted.store(processor, Relaxed);
         if self.spinner.is_none() {
             let wanted = self.wanted.clone();
